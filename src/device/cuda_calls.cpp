@@ -1,0 +1,78 @@
+#include "device/cuda_calls.hpp"
+
+#include "core/fail.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace cubrick::cuda {
+namespace {
+
+[[noreturn]] void fail_out_of_memory(const char* action) {
+  fail<OutOfMemory>("cannot {}: the GPU is out of memory; free some, or use the CPU", action);
+}
+
+/// The context that the runtime API also uses. It is retained for the life of the process.
+CUcontext primary_context(int ordinal) {
+  struct Retained {
+    std::mutex mutex;
+    std::map<int, CUcontext> contexts;
+  };
+  static auto* const retained = new Retained;
+  const std::scoped_lock lock(retained->mutex);
+  CUcontext& context = retained->contexts[ordinal];
+  if (context == nullptr) {
+    CUdevice device = 0;
+    check(CUBRICK_DRIVER(cuDeviceGet)(&device, ordinal), "find the GPU");
+    check(CUBRICK_DRIVER(cuDevicePrimaryCtxRetain)(&context, device), "initialise the GPU");
+  }
+  return context;
+}
+
+} // namespace
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) {
+    return;
+  }
+  cudaGetLastError(); // Clears it, or the next launch would be blamed.
+  if (status == cudaErrorMemoryAllocation) {
+    fail_out_of_memory(action);
+  }
+  fail<DeviceError>("cannot {}: {} ({})", action, cudaGetErrorString(status), cudaGetErrorName(status));
+}
+
+void check(CUresult status, const char* action) {
+  if (status == CUDA_SUCCESS) {
+    return;
+  }
+  if (status == CUDA_ERROR_OUT_OF_MEMORY) {
+    fail_out_of_memory(action);
+  }
+  const char* cause = nullptr;
+  CUBRICK_DRIVER(cuGetErrorString)(status, &cause);
+  fail<DeviceError>("cannot {}: {} (CUDA driver error {})", action, cause != nullptr ? cause : "unknown cause",
+                    static_cast<int>(status));
+}
+
+void* find_driver_function(const char* name) {
+  constexpr unsigned signatures_of_cuda_12 = 12000;
+  void* function = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &function, signatures_of_cuda_12, cudaEnableDefault, nullptr),
+        "load the CUDA driver");
+  if (function == nullptr) {
+    fail<DeviceError>("the CUDA driver lacks {}: update the driver", name);
+  }
+  return function;
+}
+
+DeviceScope::DeviceScope(int ordinal) {
+  check(CUBRICK_DRIVER(cuCtxPushCurrent)(primary_context(ordinal)), "select the GPU");
+}
+
+DeviceScope::~DeviceScope() {
+  CUcontext popped = nullptr;
+  CUBRICK_DRIVER(cuCtxPopCurrent)(&popped);
+}
+
+} // namespace cubrick::cuda

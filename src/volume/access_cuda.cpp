@@ -1,0 +1,16 @@
+#include "device/cuda_calls.hpp"
+#include "volume/access.hpp"
+
+namespace cubrick::cuda {
+
+bool reaches(int ordinal, const void* pointer) {
+  const DeviceScope scope(ordinal);
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, pointer), "look up a pointer");
+  if (attributes.type == cudaMemoryTypeDevice) {
+    return attributes.device == ordinal;
+  }
+  return attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer == pointer;
+}
+
+} // namespace cubrick::cuda

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cubrick/context.hpp>
+#include <cubrick/view.hpp>
+
+#include <span>
+
+namespace cubrick {
+
+/// Copies the same boxes from one view to another. The views match in size and type, lie on the
+/// context's device and do not overlap. Work on a GPU is queued, not waited for.
+void copy_boxes(const Context& context, const VolumeView& source, const MutableVolumeView& target,
+                std::span<const Box> boxes);
+
+namespace cuda {
+void copy_boxes(const Context& context, const VolumeView& source, const MutableVolumeView& target,
+                std::span<const Box> boxes);
+}
+
+} // namespace cubrick

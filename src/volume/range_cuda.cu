@@ -1,0 +1,50 @@
+#include "device/cuda_calls.hpp"
+#include "volume/range.hpp"
+
+#include <cub/block/block_reduce.cuh>
+
+namespace cubrick::cuda {
+namespace {
+
+constexpr int kThreads = 256;
+constexpr int kWarps = kThreads / 32;
+constexpr int kBlocks = 1024;
+
+/// Each warp takes whole rows, and each block leaves one partial result.
+template <class T>
+__global__ void __launch_bounds__(kThreads) reduce_rows(Voxels<T> voxels, Index3 size, Extremes<double>* partial) {
+  Extremes<T> found;
+  for (std::int64_t row = blockIdx.x * kWarps + threadIdx.x / 32; row < size.y * size.z; row += kBlocks * kWarps) {
+    const std::byte* start = voxels.address({0, row % size.y, row / size.y});
+#pragma unroll 8
+    for (std::int64_t x = threadIdx.x % 32; x < size.x; x += 32) {
+      found.add(Voxels<T>::load(start + x * voxels.strides.x));
+    }
+  }
+  using Reduce = cub::BlockReduce<Extremes<double>, kThreads>;
+  __shared__ typename Reduce::TempStorage storage;
+  const Extremes<double> all = Reduce(storage).Reduce(Extremes<double>{}.merged(found),
+                                                      [](const auto& a, const auto& b) { return a.merged(b); });
+  if (threadIdx.x == 0) {
+    partial[blockIdx.x] = all;
+  }
+}
+
+} // namespace
+
+Extremes<double> find_extremes(const Context& context, const VolumeView& volume) {
+  const DeviceScope scope(context.device().ordinal);
+  Buffer<Extremes<double>> partial(context, kBlocks);
+  with_voxel_type(volume.info.type, [&]<class T>(T) {
+    reduce_rows<<<kBlocks, kThreads, 0, context.stream()>>>(Voxels<T>{volume.data, volume.strides}, volume.info.size,
+                                                            partial.data());
+  });
+  check(cudaGetLastError(), "start finding the value range on the GPU");
+  Extremes<double> all;
+  for (const Extremes<double>& part : partial.to_host()) {
+    all = all.merged(part);
+  }
+  return all;
+}
+
+} // namespace cubrick::cuda

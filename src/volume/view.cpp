@@ -1,0 +1,62 @@
+#include <cubrick/view.hpp>
+
+#include "core/fail.hpp"
+
+#include <array>
+#include <cmath>
+
+namespace cubrick {
+
+std::string_view to_string(VoxelType type) {
+  constexpr std::array names{"int8", "uint8", "int16", "uint16", "int32", "uint32", "float32", "float64"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+std::string_view to_string(Space space) {
+  constexpr std::array names{"none", "RAS", "LAS", "LPS"};
+  return names.at(static_cast<std::size_t>(space));
+}
+
+double VolumeInfo::value(double stored) const { return slope * stored + intercept; }
+
+Index3 VolumeInfo::dense_strides() const {
+  const std::int64_t step = voxel_bytes(type);
+  return {step, step * size.x, step * size.x * size.y};
+}
+
+VolumeInfo VolumeInfo::cropped(const Box& box) const {
+  const auto [x, y, z] = box.origin;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (box.origin[axis] < 0 || box.size[axis] < 1 || box.size[axis] > size[axis] - box.origin[axis]) {
+      fail<InvalidArgument>("a box of {}x{}x{} at ({}, {}, {}) is empty or sticks out of the {}x{}x{} volume",
+                            box.size.x, box.size.y, box.size.z, x, y, z, size.x, size.y, size.z);
+    }
+  }
+  VolumeInfo part = *this;
+  part.size = box.size;
+  part.index_to_world.set_column(
+      3, index_to_world.apply({static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)}));
+  return part;
+}
+
+void VolumeInfo::validate() const {
+  // Up to here float32 tells the voxels of an axis, and the midpoints between them, apart.
+  constexpr std::int64_t longest_axis = std::int64_t{1} << 23;
+  constexpr std::int64_t most_voxels = std::int64_t{1} << 48;
+  const auto [x, y, z] = size;
+  if (x < 1 || y < 1 || z < 1) {
+    fail<InvalidArgument>("a volume cannot be {}x{}x{}: each axis needs at least one voxel", x, y, z);
+  }
+  if (x > longest_axis || y > longest_axis || z > longest_axis || x * y > most_voxels / z) {
+    fail<LimitExceeded>("a volume cannot be {}x{}x{}: the limits are 2^23 voxels an axis and 2^48 in all", x, y, z);
+  }
+  if (!std::isnormal(slope) || !std::isfinite(intercept)) {
+    fail<InvalidArgument>("slope {} and intercept {} cannot scale voxels: both must be finite, the slope nonzero",
+                          slope, intercept);
+  }
+  if (!index_to_world.invertible()) {
+    fail<InvalidArgument>("the index-to-world matrix is singular or not finite: check the spacing and directions");
+  }
+}
+
+} // namespace cubrick

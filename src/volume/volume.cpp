@@ -1,0 +1,34 @@
+#include <cubrick/volume.hpp>
+
+namespace cubrick {
+
+Volume::Volume(const Context& context, const VolumeInfo& info) {
+  info.validate();
+  voxels_ = Buffer<std::byte>(context, info.bytes());
+  view_ = {info, voxels_.data(), info.dense_strides(), context.device()};
+  stamps_.assign(BrickGrid(info.size).count(), version_);
+}
+
+Volume::Volume(const Context& context, const VolumeView& source) : Volume(context, source.info) {
+  copy(context, source, view_);
+}
+
+Volume Volume::borrow(const MutableVolumeView& memory) {
+  memory.info.validate();
+  Volume volume;
+  volume.view_ = memory;
+  volume.stamps_.assign(BrickGrid(memory.info.size).count(), volume.version_);
+  return volume;
+}
+
+MutableVolumeView Volume::modify(const Box& box) {
+  const MutableVolumeView part = view_.cropped(box);
+  BrickGrid(info().size).stamp(stamps_, box, ++version_);
+  return part;
+}
+
+std::vector<Box> Volume::changed_since(Version earlier) const {
+  return BrickGrid(info().size).newer_than(stamps_, earlier);
+}
+
+} // namespace cubrick
