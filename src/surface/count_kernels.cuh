@@ -1,0 +1,178 @@
+#pragma once
+
+#include "surface/case_table.hpp"
+#include "surface/passes.hpp"
+
+#include <cub/block/block_scan.cuh>
+
+// Part of passes_cuda.cu.
+namespace cubrick::cuda {
+
+__device__ const surface::CaseTable kCaseTable = surface::derive_case_table();
+
+/// Device memory that the passes of one job share.
+struct Progress {
+  std::uint32_t has_holes;
+  std::uint32_t groups;
+};
+
+/// What counting tells the host.
+struct Counted {
+  surface::Totals totals;
+  std::uint32_t groups;
+};
+
+/// A group is up to 32 consecutive active words of a tile: the work of one warp when emitting.
+constexpr std::uint32_t kTileGroups = surface::kTileWords / 32;
+
+constexpr std::uint32_t kCountThreads = 128;
+constexpr std::uint32_t kScanThreads = 1024;
+constexpr std::uint32_t kTilesPerThread = 4;
+
+/// Three counts in one integer, so that one scan adds them all.
+struct TileCounts {
+  static constexpr int kBits = 21;
+  std::uint64_t packed;
+
+  __device__ static TileCounts of(const surface::WordCount& word) {
+    const std::uint64_t counts = word.edges.count() | (std::uint64_t{word.triangles} << kBits);
+    return {counts | (counts != 0 ? std::uint64_t{1} << (2 * kBits) : 0)};
+  }
+  [[nodiscard]] __device__ std::uint32_t vertices() const { return field(0); }
+  [[nodiscard]] __device__ std::uint32_t triangles() const { return field(1); }
+  [[nodiscard]] __device__ std::uint32_t active_words() const { return field(2); }
+
+private:
+  [[nodiscard]] __device__ std::uint32_t field(int index) const {
+    return static_cast<std::uint32_t>(packed >> (index * kBits)) & ((1U << kBits) - 1);
+  }
+};
+
+/// Lists, in order, the tile's words that may be active, and returns how many there are.
+__device__ inline std::uint32_t list_candidates(const surface::Scratch& scratch, std::uint32_t first_word,
+                                                std::uint16_t* candidates) {
+  using namespace surface;
+  constexpr std::uint32_t rounds = kTileWords / kCountThreads;
+  constexpr std::uint32_t warps = kCountThreads / 32;
+  __shared__ std::uint32_t warp_counts[warps];
+  const std::uint32_t lane = threadIdx.x % 32;
+  const std::uint32_t warp = threadIdx.x / 32;
+  const std::uint32_t own_first = warp * rounds * 32 + lane;
+
+  bool mixed[rounds];
+#pragma unroll
+  for (std::uint32_t round = 0; round < rounds; ++round) {
+    const std::size_t word = std::size_t{first_word + own_first} + round * 32;
+    mixed[round] = (Corners::load(scratch.inside, scratch.grid, word).mixed() != 0) & (word < scratch.grid.words);
+  }
+  std::uint32_t votes[rounds];
+  std::uint32_t in_warp = 0;
+#pragma unroll
+  for (std::uint32_t round = 0; round < rounds; ++round) {
+    votes[round] = __ballot_sync(~0U, mixed[round]);
+    in_warp += count_bits(votes[round]);
+  }
+  if (lane == 0) {
+    warp_counts[warp] = in_warp;
+  }
+  __syncthreads();
+
+  std::uint32_t position = 0;
+  std::uint32_t total = 0;
+#pragma unroll
+  for (std::uint32_t other = 0; other < warps; ++other) {
+    position += other < warp ? warp_counts[other] : 0;
+    total += warp_counts[other];
+  }
+#pragma unroll
+  for (std::uint32_t round = 0; round < rounds; ++round) {
+    if (mixed[round]) {
+      candidates[position + count_bits(votes[round] & low_bits(lane))] = own_first + round * 32;
+    }
+    position += count_bits(votes[round]);
+  }
+  __syncthreads();
+  return total;
+}
+
+/// One block for each tile. It queues the tile's groups; their order in the queue does not matter,
+/// since each knows its place in the mesh.
+static __global__ void __launch_bounds__(kCountThreads)
+    count_tiles(const __grid_constant__ surface::Scratch scratch, Progress* progress, std::uint32_t* groups) {
+  using namespace surface;
+  using Scan = cub::BlockScan<std::uint64_t, kCountThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage scan_storage[2]; // Used in turn, which saves a barrier each round.
+  __shared__ std::uint16_t candidates[kTileWords];
+  const std::uint32_t first_word = blockIdx.x * kTileWords;
+  const std::uint32_t candidate_count = list_candidates(scratch, first_word, candidates);
+
+  TileCounts tile{0};
+  for (std::uint32_t first = 0; first < candidate_count; first += kCountThreads) {
+    const bool has_word = first + threadIdx.x < candidate_count;
+    const std::uint32_t word = first_word + (has_word ? candidates[first + threadIdx.x] : 0);
+    const WordCount count = has_word ? count_word(scratch, word, kCaseTable) : WordCount{};
+    const TileCounts own = TileCounts::of(count);
+    TileCounts before{};
+    std::uint64_t round_total = 0;
+    Scan(scan_storage[first / kCountThreads % 2]).ExclusiveSum(own.packed, before.packed, round_total);
+    before.packed += tile.packed;
+    tile.packed += round_total;
+    if (own.packed != 0) {
+      scratch.edges[word] = {count.edges.crossing, before.vertices()};
+      scratch.active[first_word + before.active_words()] = ActiveWord::of(word, before.triangles());
+    }
+  }
+
+  if (threadIdx.x < 32) {
+    const std::uint32_t tile_groups = divide_up(tile.active_words(), 32U);
+    std::uint32_t slot = 0;
+    if (threadIdx.x == 0) {
+      scratch.tiles[blockIdx.x] = {tile.triangles(), tile.vertices(), tile.active_words()};
+      slot = tile_groups > 0 ? atomicAdd(&progress->groups, tile_groups) : 0;
+    }
+    slot = __shfl_sync(~0U, slot, 0);
+    if (threadIdx.x < tile_groups) {
+      groups[slot + threadIdx.x] = blockIdx.x * kTileGroups + threadIdx.x;
+    }
+  }
+}
+
+/// One block turns the tiles' totals into offsets, and readies the queue for another count.
+static __global__ void __launch_bounds__(kScanThreads)
+    scan_tiles(surface::Tile* tiles, std::uint32_t tile_count, Progress* progress, Counted* counted) {
+  using Scan = cub::BlockScan<std::uint64_t, kScanThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage scan_storage[2];
+  // A round's vertices and triangles share an integer, 32 bits each.
+  constexpr std::uint32_t round_tiles = kScanThreads * kTilesPerThread;
+  static_assert(std::uint64_t{round_tiles} * surface::kTileWords * 32 * surface::kMostCellTriangles < (1ULL << 32));
+
+  surface::Totals totals;
+  for (std::uint32_t first = 0; first < tile_count; first += round_tiles) {
+    const std::uint32_t own_first = first + threadIdx.x * kTilesPerThread;
+    surface::Tile own[kTilesPerThread];
+    std::uint64_t counts[kTilesPerThread];
+#pragma unroll
+    for (std::uint32_t i = 0; i < kTilesPerThread; ++i) {
+      own[i] = own_first + i < tile_count ? tiles[own_first + i] : surface::Tile{};
+      counts[i] = (own[i].first_triangle << 32) | own[i].first_vertex;
+    }
+    std::uint64_t round_total = 0;
+    Scan(scan_storage[first / round_tiles % 2]).ExclusiveSum(counts, counts, round_total);
+#pragma unroll
+    for (std::uint32_t i = 0; i < kTilesPerThread; ++i) {
+      if (own_first + i < tile_count) {
+        tiles[own_first + i] = {totals.triangles + (counts[i] >> 32),
+                                static_cast<std::uint32_t>(totals.vertices + counts[i]), own[i].active_words};
+      }
+    }
+    totals.triangles += round_total >> 32;
+    totals.vertices += static_cast<std::uint32_t>(round_total);
+  }
+  if (threadIdx.x == 0) {
+    totals.has_holes = progress->has_holes != 0;
+    *counted = {totals, progress->groups};
+    progress->groups = 0;
+  }
+}
+
+} // namespace cubrick::cuda

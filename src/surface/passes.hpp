@@ -1,0 +1,65 @@
+#pragma once
+
+#include "surface/threshold.hpp"
+#include "surface/vertices.hpp"
+#include "surface/words.hpp"
+
+#include <cubrick/mesh.hpp>
+
+#include <memory>
+
+namespace cubrick::surface {
+
+struct Totals {
+  std::uint64_t vertices = 0;
+  std::uint64_t triangles = 0;
+  /// Whether classifying met a non-finite voxel.
+  bool has_holes = false;
+};
+
+/// Which bit array a classification fills.
+enum class Mark : std::uint8_t { inside, holes };
+
+/// One isosurface in the making. The passes only read it; what they write lies behind `scratch`.
+struct Job {
+  Context context;
+  VolumeView volume;
+  Threshold threshold;
+  Placement placement;
+  Scratch scratch;
+
+  [[nodiscard]] std::uint32_t* words(Mark mark) const { return mark == Mark::holes ? scratch.holes : scratch.inside; }
+  /// XOR with this turns "stored below the limit" into "inside".
+  [[nodiscard]] std::uint32_t flip(Mark mark) const { return mark == Mark::holes || threshold.inside_is_low ? 0 : ~0U; }
+};
+
+/// How a back end schedules the three passes over a job.
+class Passes {
+public:
+  Passes() = default;
+  Passes(const Passes&) = delete;
+  Passes& operator=(const Passes&) = delete;
+  virtual ~Passes() = default;
+
+  /// Reads the volume once and keeps one bit a voxel.
+  virtual void classify(Mark mark) = 0;
+  /// Finds the active words and numbers their vertices and triangles. Waits for the totals.
+  /// If there are holes and no array marks them yet, it only reports that.
+  virtual Totals count() = 0;
+  /// Fills a mesh of the counted size, with normals if it has room for them, and waits.
+  virtual void emit(Mesh& mesh) = 0;
+};
+
+} // namespace cubrick::surface
+
+namespace cubrick::cpu {
+std::unique_ptr<surface::Passes> make_passes(const surface::Job& job);
+/// Returns whether it met a non-finite voxel.
+bool classify(const surface::Job& job, surface::Mark mark);
+} // namespace cubrick::cpu
+
+namespace cubrick::cuda {
+std::unique_ptr<surface::Passes> make_passes(const surface::Job& job);
+/// Queues the pass. It sets `*has_holes` on the device if it meets a non-finite voxel.
+void classify(const surface::Job& job, surface::Mark mark, std::uint32_t* has_holes);
+} // namespace cubrick::cuda

@@ -1,0 +1,176 @@
+#include "surface/case_table.hpp"
+#include "surface/passes.hpp"
+
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "surface/passes_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cubrick::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using namespace surface;
+
+/// One bit for each of 32 words, set if the word may be active.
+std::uint32_t find_candidates(const Scratch& scratch, std::size_t first_word) {
+  std::array<std::uint32_t, 32> mixed; // NOLINT(cppcoreguidelines-pro-type-member-init)
+  for (std::size_t i = 0; i < mixed.size(); ++i) {
+    mixed[i] = Corners::load(scratch.inside, scratch.grid, first_word + i).mixed();
+  }
+  const hn::CappedTag<std::uint32_t, 32> tag;
+  std::uint32_t idle = 0;
+  for (std::size_t first = 0; first < mixed.size(); first += hn::Lanes(tag)) {
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, &mixed[first]), hn::Zero(tag)),
+                      reinterpret_cast<std::uint8_t*>(&bits));
+    idle |= static_cast<std::uint32_t>(bits) << first;
+  }
+  return ~idle;
+}
+
+void count_tile(const Scratch& shared, const CaseTable& table, std::uint32_t tile) {
+  const Scratch scratch = shared; // A local copy cannot alias the stores, so it stays in registers.
+  const std::uint32_t begin = tile * kTileWords;
+  const std::uint32_t end = std::min(begin + kTileWords, scratch.grid.words);
+  std::uint32_t vertices = 0;
+  std::uint32_t triangles = 0;
+  std::uint32_t active_words = 0;
+  for (std::uint32_t first = begin; first < end; first += 32) {
+    for (std::uint32_t candidates = find_candidates(scratch, first) & low_bits(std::min(end - first, 32U));
+         candidates != 0;) {
+      const std::uint32_t word = first + take_lowest_bit(candidates);
+      const WordCount count = count_word(scratch, word, table);
+      if (count.edges.count() + count.triangles > 0) {
+        scratch.edges[word] = {count.edges.crossing, vertices};
+        scratch.active[begin + active_words++] = ActiveWord::of(word, triangles);
+        vertices += count.edges.count();
+        triangles += count.triangles;
+      }
+    }
+  }
+  scratch.tiles[tile] = {triangles, vertices, active_words};
+}
+
+std::span<const ActiveWord> active_words_of(const Scratch& scratch, std::uint32_t tile) {
+  return {scratch.active + std::size_t{tile} * kTileWords, scratch.tiles[tile].active_words};
+}
+
+void emit_triangles(const Job& job, const CaseTable& table, std::uint32_t tile, Triangle* triangles) {
+  const Scratch scratch = job.scratch;
+  const std::uint32_t second = job.placement.mirrors ? 2 : 1;
+  Triangle* out = triangles + scratch.tiles[tile].first_triangle;
+  for (const ActiveWord active : active_words_of(scratch, tile)) {
+    const std::uint32_t word = tile * kTileWords + active.word_in_tile();
+    const Corners corners = Corners::load(scratch.inside, scratch.grid, word);
+    std::uint32_t cells = corners.mixed() & whole_cells(scratch, word, scratch.grid.origin(word));
+    if (cells == 0) {
+      continue;
+    }
+    const CellVertices vertices = CellVertices::load(scratch, word, cells);
+    while (cells != 0) {
+      const std::uint32_t bit = take_lowest_bit(cells);
+      const CellCase cell = table.cases[corners.of_cell(bit)];
+      std::array<std::uint32_t, kCellEdges> numbers; // NOLINT(cppcoreguidelines-pro-type-member-init)
+      vertices.number(bit, numbers.data(), 1);
+      for (std::uint32_t t = 0; t < cell.count(); ++t) {
+        *out++ = {numbers[cell.edge(t, 0)], numbers[cell.edge(t, second)], numbers[cell.edge(t, 3 - second)]};
+      }
+    }
+  }
+}
+
+template <class T, bool kNormals> void emit_vertices(const Job& job, std::uint32_t tile, Mesh& mesh) {
+  const Scratch scratch = job.scratch;
+  const VertexPlacer<T> placer(job.volume, scratch.grid, job.placement);
+  Vec3f* const positions = mesh.vertices.data();
+  Vec3f* const normals = mesh.normals.data();
+  Vec3f unused{};
+  std::size_t vertex = scratch.tiles[tile].first_vertex;
+  for (const ActiveWord active : active_words_of(scratch, tile)) {
+    const std::uint32_t word = tile * kTileWords + active.word_in_tile();
+    const WordOrigin at = scratch.grid.origin(word);
+    const WordEdges edges = scratch.edges[word];
+    CUBRICK_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      for (std::uint32_t crossing = edges.crossing[axis]; crossing != 0; ++vertex) {
+        const auto x = static_cast<std::int32_t>(at.x + take_lowest_bit(crossing));
+        placer.template place<kNormals>({{x, at.y, at.z}, axis}, positions[vertex],
+                                        kNormals ? normals[vertex] : unused);
+      }
+    }
+  }
+}
+
+void emit_tile(const Job& job, const CaseTable& table, std::uint32_t tile, Mesh& mesh) {
+  emit_triangles(job, table, tile, mesh.triangles.data());
+  with_voxel_type(job.volume.info.type, [&]<class T>(T) {
+    (mesh.normals.empty() ? emit_vertices<T, false> : emit_vertices<T, true>)(job, tile, mesh);
+  });
+}
+
+} // namespace
+} // namespace cubrick::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cubrick::cpu {
+
+HWY_EXPORT(count_tile);
+HWY_EXPORT(emit_tile);
+
+namespace {
+
+using namespace surface;
+
+constexpr CaseTable kCaseTable = derive_case_table();
+
+class CpuPasses final : public Passes {
+public:
+  explicit CpuPasses(const Job& job) : job_(job) {}
+
+  void classify(Mark mark) override { has_holes_ = cpu::classify(job_, mark); }
+
+  Totals count() override {
+    const Scratch& scratch = job_.scratch;
+    Totals totals{0, 0, has_holes_};
+    if (has_holes_ && scratch.holes == nullptr) {
+      return totals;
+    }
+    tbb::parallel_for(0U, scratch.grid.tiles(),
+                      [&](std::uint32_t tile) { HWY_DYNAMIC_DISPATCH(count_tile)(scratch, kCaseTable, tile); });
+    for (Tile& tile : std::span(scratch.tiles, scratch.grid.tiles())) {
+      totals.vertices += std::exchange(tile.first_vertex, static_cast<std::uint32_t>(totals.vertices));
+      totals.triangles += std::exchange(tile.first_triangle, totals.triangles);
+    }
+    return totals;
+  }
+
+  void emit(Mesh& mesh) override {
+    tbb::parallel_for(0U, job_.scratch.grid.tiles(), [&](std::uint32_t tile) {
+      if (job_.scratch.tiles[tile].active_words > 0) {
+        HWY_DYNAMIC_DISPATCH(emit_tile)(job_, kCaseTable, tile, mesh);
+      }
+    });
+  }
+
+private:
+  const Job& job_;
+  bool has_holes_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Passes> make_passes(const Job& job) { return std::make_unique<CpuPasses>(job); }
+
+} // namespace cubrick::cpu
+#endif

@@ -1,0 +1,57 @@
+#include "device/backend_cuda.hpp"
+#include "surface/count_kernels.cuh"
+#include "surface/emit_kernel.cuh"
+
+namespace cubrick::cuda {
+namespace {
+
+using namespace surface;
+
+class CudaPasses final : public Passes {
+public:
+  explicit CudaPasses(const Job& job)
+      : job_(job), scope_(job.context.device().ordinal), stream_(job.context.stream()), progress_(job.context, 1),
+        groups_(job.context, std::size_t{job.scratch.grid.tiles()} * kTileGroups) {
+    check(cudaMemsetAsync(progress_.data(), 0, sizeof(Progress), stream_), "start meshing on the GPU");
+  }
+
+  void classify(Mark mark) override { cuda::classify(job_, mark, &progress_.data()->has_holes); }
+
+  Totals count() override {
+    const Scratch& scratch = job_.scratch;
+    counted_ = backend_of(job_.context).fetch<Counted>([&](Counted* counted) {
+      count_tiles<<<scratch.grid.tiles(), kCountThreads, 0, stream_>>>(scratch, progress_.data(), groups_.data());
+      scan_tiles<<<1, kScanThreads, 0, stream_>>>(scratch.tiles, scratch.grid.tiles(), progress_.data(), counted);
+      check(cudaGetLastError(), "start counting triangles on the GPU");
+    });
+    return counted_.totals;
+  }
+
+  void emit(Mesh& mesh) override {
+    const MeshPointers pointers{reinterpret_cast<std::uint32_t*>(mesh.vertices.data()),
+                                reinterpret_cast<std::uint32_t*>(mesh.normals.data()),
+                                reinterpret_cast<std::uint32_t*>(mesh.triangles.data())};
+    with_voxel_type(job_.volume.info.type, [&]<class T>(T) {
+      const auto kernel = mesh.normals.empty() ? emit_groups<T, false> : emit_groups<T, true>;
+      kernel<<<divide_up(counted_.groups, kEmitWarps), 32 * kEmitWarps, 0, stream_>>>(
+          job_.scratch, VertexPlacer<T>(job_.volume, job_.scratch.grid, job_.placement), groups_.data(),
+          counted_.groups, job_.placement.mirrors, pointers);
+    });
+    check(cudaGetLastError(), "start writing the mesh on the GPU");
+    job_.context.synchronize();
+  }
+
+private:
+  const Job& job_;
+  DeviceScope scope_;
+  Stream stream_;
+  Buffer<Progress> progress_;
+  Buffer<std::uint32_t> groups_;
+  Counted counted_{};
+};
+
+} // namespace
+
+std::unique_ptr<Passes> make_passes(const Job& job) { return std::make_unique<CudaPasses>(job); }
+
+} // namespace cubrick::cuda
