@@ -1,0 +1,100 @@
+#include "io/header_fields.hpp"
+#include "io/text_reader.hpp"
+#include "io/volume_file.hpp"
+
+#include <array>
+
+namespace cubrick::io {
+namespace {
+
+/// The header ends with its ElementDataFile line.
+HeaderFields read_fields(TextReader& text) {
+  HeaderFields fields;
+  while (!fields.find({"ElementDataFile"})) {
+    const std::optional<std::string> line = text.line();
+    if (!line) {
+      throw FileError("it is truncated or no MetaImage: its header has no ElementDataFile line");
+    }
+    if (const std::size_t equals = line->find('='); equals != std::string::npos) {
+      fields.add(line->substr(0, equals), line->substr(equals + 1));
+    }
+  }
+  return fields;
+}
+
+bool flag(const HeaderFields& fields, std::initializer_list<std::string_view> names, bool otherwise) {
+  const auto value = fields.find(names);
+  return value ? value->find_first_of("Tt1") == 0 : otherwise;
+}
+
+VoxelType voxel_type(std::string_view name) {
+  constexpr std::array<std::string_view, 8> spellings{"met_char",   "met_uchar",        "met_short",
+                                                      "met_ushort", "met_int,met_long", "met_uint,met_ulong",
+                                                      "met_float",  "met_double"};
+  return voxel_type_spelled(name, spellings);
+}
+
+VolumeInfo describe(const HeaderFields& fields) {
+  const std::size_t axes = parse_number<std::uint8_t>(fields.required("NDims"), "NDims");
+  auto sizes = parse_numbers<std::int64_t>(fields.required("DimSize"), axes, "DimSize");
+  for (std::size_t axis = 3; axis < axes; ++axis) {
+    require_single(sizes[axis], "frames");
+  }
+  require_single(fields.number<std::int64_t>("ElementNumberOfChannels", 1), "channels");
+  sizes.resize(3, 1);
+
+  VolumeInfo info{{sizes[0], sizes[1], sizes[2]}, voxel_type(fields.required("ElementType"))};
+  info.space = Space::lps;
+  info.slope = fields.number("ElementToIntensityFunctionSlope", 1.0);
+  info.intercept = fields.number("ElementToIntensityFunctionOffset", 0.0);
+
+  const auto numbers = [&](std::initializer_list<std::string_view> names, std::size_t count) {
+    const auto text = fields.find(names);
+    return text ? parse_numbers<double>(*text, count, *names.begin()) : std::vector<double>();
+  };
+  const auto spacing = numbers({"ElementSpacing", "ElementSize"}, axes);
+  const auto origin = numbers({"Offset", "Origin", "Position"}, axes);
+  const auto directions = numbers({"TransformMatrix", "Rotation", "Orientation"}, axes * axes); // Axis after axis.
+  const std::size_t spatial = std::min<std::size_t>(axes, 3);
+  for (std::size_t row = 0; row < spatial; ++row) {
+    std::array<double, 4>& entries = info.index_to_world.rows[row];
+    for (std::size_t axis = 0; axis < spatial; ++axis) {
+      entries[axis] = directions.empty() ? entries[axis] : directions[axis * axes + row];
+      entries[axis] *= spacing.empty() ? 1 : spacing[axis];
+    }
+    entries[3] = origin.empty() ? 0 : origin[row];
+  }
+  return info;
+}
+
+} // namespace
+
+std::unique_ptr<VolumeFile> open_metaimage(const std::filesystem::path& path) {
+  TextReader text(open_bytes(path));
+  const HeaderFields fields = read_fields(text);
+  const std::string_view data_file = fields.required("ElementDataFile");
+  if (data_file.starts_with("LIST") ||
+      (data_file.find('%') != std::string_view::npos && split(data_file).size() >= 2)) {
+    throw FileError("its data is spread over several files, which is not supported: save it as one");
+  }
+
+  ArrayLayout layout;
+  const bool attached = lowercase(data_file) == "local";
+  layout.file = attached ? path : path.parent_path() / data_file;
+  layout.offset = attached ? text.position() : 0;
+  layout.as_text = !flag(fields, {"BinaryData"}, true);
+  layout.compression = flag(fields, {"CompressedData"}, false) ? Compression::deflate : Compression::none;
+  if (flag(fields, {"BinaryDataByteOrderMSB", "ElementByteOrderMSB"}, false)) {
+    layout.byte_order = std::endian::big;
+  }
+  if (const auto header_bytes = fields.number<std::int64_t>("HeaderSize", 0); header_bytes > 0) {
+    layout.offset = header_bytes;
+  } else if (header_bytes == ArrayLayout::kAtEnd && !layout.as_text) {
+    layout.skip = ArrayLayout::kAtEnd;
+  } else if (header_bytes < 0) {
+    fail<FileError>("its HeaderSize, {}, is invalid: it must be 0 or more, or -1 for binary data", header_bytes);
+  }
+  return open_array(describe(fields), layout);
+}
+
+} // namespace cubrick::io

@@ -1,0 +1,210 @@
+#include "io/header_fields.hpp"
+#include "io/text_reader.hpp"
+#include "io/volume_file.hpp"
+
+#include <array>
+#include <cmath>
+
+// Follows the format's definition at https://teem.sourceforge.net/nrrd/format.html.
+namespace cubrick::io {
+namespace {
+
+HeaderFields read_fields(TextReader& text) {
+  if (!text.line().value_or("").starts_with("NRRD000")) {
+    throw FileError("it does not start with a NRRD header");
+  }
+  HeaderFields fields;
+  for (auto line = text.line(); line && !trimmed(*line).empty(); line = text.line()) {
+    const std::size_t colon = line->find(':');
+    if (line->starts_with('#') || (colon != std::string::npos && line->substr(colon).starts_with(":="))) {
+      continue; // A comment, or a key and value of the writer's own.
+    }
+    if (colon == std::string::npos) {
+      throw FileError(
+          "its header has a line that is no field: it is truncated, or lacks the blank line before the data");
+    }
+    fields.add(line->substr(0, colon), line->substr(colon + 1));
+    if (fields.find({"data file"}).value_or("").starts_with("LIST")) {
+      break;
+    }
+  }
+  return fields;
+}
+
+VoxelType voxel_type(std::string_view name) {
+  constexpr std::array<std::string_view, 8> spellings{"signed char,int8_t",
+                                                      "uchar,unsigned char,uint8_t",
+                                                      "short,short int,signed short,signed short int,int16_t",
+                                                      "ushort,unsigned short,unsigned short int,uint16_t",
+                                                      "int,signed int,int32_t",
+                                                      "uint,unsigned int,uint32_t",
+                                                      "float",
+                                                      "double"};
+  return voxel_type_spelled(name, spellings);
+}
+
+Space space_of(const HeaderFields& fields) {
+  const std::string name = lowercase(fields.find({"space"}).value_or(""));
+  const auto is = [&](const char* letters, const char* words) {
+    return name.starts_with(letters) || name.starts_with(words);
+  };
+  if (is("ras", "right-anterior-superior")) {
+    return Space::ras;
+  }
+  if (is("las", "left-anterior-superior")) {
+    return Space::las;
+  }
+  return is("lps", "left-posterior-superior") ? Space::lps : Space::none;
+}
+
+/// Parses a list such as "none (1, 0,0) (0,1,0)". A fourth component, time, is dropped.
+std::vector<std::optional<Vec3d>> parse_vectors(std::string_view text, std::size_t count, std::string_view field) {
+  std::vector<std::optional<Vec3d>> vectors;
+  for (text = trimmed(text); !text.empty(); text = trimmed(text)) {
+    if (lowercase(text.substr(0, 4)) == "none") {
+      vectors.emplace_back();
+      text.remove_prefix(4);
+      continue;
+    }
+    const std::size_t close = text.find(')');
+    const auto components = static_cast<std::size_t>(std::ranges::count(text.substr(0, close), ',')) + 1;
+    if (text.front() != '(' || close == std::string_view::npos || components > 4) {
+      fail<FileError>("its {} is not a list of vectors such as (1,0,0)", field);
+    }
+    std::vector<double> numbers = parse_numbers<double>(text.substr(1, close - 1), components, field, ", \t");
+    numbers.resize(3);
+    vectors.emplace_back(Vec3d{numbers[0], numbers[1], numbers[2]});
+    text.remove_prefix(close + 1);
+  }
+  if (vectors.size() != count) {
+    fail<FileError>("its {} has {} vectors where {} are due", field, vectors.size(), count);
+  }
+  return vectors;
+}
+
+/// A field with one word for each axis, in lower case.
+std::vector<std::string> axis_words(std::optional<std::string_view> text, std::size_t axes, const char* otherwise) {
+  std::vector<std::string> words;
+  std::ranges::transform(split(text.value_or("")), std::back_inserter(words), lowercase);
+  words.resize(axes, otherwise);
+  return words;
+}
+
+/// Gives a line or an image the missing axes, of unit length and at right angles.
+void complete_axes(Affine& matrix, int given) {
+  const auto unit = [](const Vec3d& v) {
+    const double length = std::sqrt(dot(v, v));
+    return Vec3d{v.x / length, v.y / length, v.z / length};
+  };
+  if (given == 1) {
+    const Vec3d along = matrix.column(0);
+    matrix.set_column(1, along.x == 0 && along.y == 0 ? Vec3d{1, 0, 0} : unit(cross({0, 0, 1}, along)));
+  }
+  if (given == 1 || given == 2) {
+    matrix.set_column(2, unit(cross(matrix.column(0), matrix.column(1))));
+  }
+}
+
+VolumeInfo describe(const HeaderFields& fields) {
+  const auto axes = parse_number<std::uint8_t>(fields.required("dimension"), "dimension");
+  const auto sizes = parse_numbers<std::int64_t>(fields.required("sizes"), axes, "sizes field");
+  const auto kinds = axis_words(fields.find({"kinds"}), axes, "domain");
+  const auto centers = axis_words(fields.find({"centers", "centerings"}), axes, "cell");
+  const auto axis_numbers = [&](const char* field) {
+    const auto text = fields.find({field});
+    return text ? parse_numbers<double>(*text, axes, field) : std::vector<double>(axes, NAN);
+  };
+  const std::vector<double> spacings = axis_numbers("spacings");
+  const std::vector<double> mins = axis_numbers("axis mins");
+  const std::vector<double> maxs = axis_numbers("axis maxs");
+  const auto direction_text = fields.find({"space directions"});
+  const auto directions = parse_vectors(direction_text.value_or(""), direction_text ? axes : 0, "space directions");
+
+  VolumeInfo info;
+  info.type = voxel_type(fields.required("type"));
+  info.space = space_of(fields);
+  std::array<std::int64_t, 3> size{1, 1, 1};
+  int spatial = 0;
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    const bool plain_kind = std::ranges::count(split("domain space ??? none"), kinds[axis]) > 0;
+    if (spatial == 3 || !(direction_text ? directions[axis].has_value() : plain_kind)) {
+      require_single(sizes[axis], "frames or channels");
+      continue;
+    }
+    if (direction_text) {
+      info.index_to_world.set_column(spatial, directions[axis].value_or(Vec3d{}));
+    } else {
+      const bool on_nodes = centers[axis] == "node";
+      const double from_extent = (maxs[axis] - mins[axis]) / static_cast<double>(sizes[axis] - (on_nodes ? 1 : 0));
+      const double given = std::isnan(spacings[axis]) ? from_extent : spacings[axis];
+      const double step = std::isfinite(given) ? given : 1;
+      info.index_to_world.rows[spatial][spatial] = step;
+      info.index_to_world.rows[spatial][3] = std::isnan(mins[axis]) ? 0 : mins[axis] + (on_nodes ? 0 : step / 2);
+    }
+    size[spatial++] = sizes[axis];
+  }
+  info.size = {size[0], size[1], size[2]};
+  if (direction_text) {
+    complete_axes(info.index_to_world, spatial);
+  }
+  if (const auto origin = fields.find({"space origin"})) {
+    info.index_to_world.set_column(3, parse_vectors(*origin, 1, "space origin").front().value_or(Vec3d{}));
+  }
+  return info;
+}
+
+void set_encoding(const HeaderFields& fields, VoxelType type, ArrayLayout& layout) {
+  const std::string encoding = lowercase(fields.required("encoding"));
+  if (encoding == "gzip" || encoding == "gz") {
+    layout.compression = Compression::deflate;
+  } else if (encoding == "bzip2" || encoding == "bz2") {
+    layout.compression = Compression::bzip2;
+  } else if (encoding == "ascii" || encoding == "text" || encoding == "txt") {
+    layout.as_text = true;
+  } else if (encoding != "raw") {
+    fail<FileError>("its encoding, '{:.40}', is not supported: use raw, gzip, bzip2 or ascii", encoding);
+  }
+  if (!layout.as_text && voxel_bytes(type) > 1) {
+    const std::string order = lowercase(fields.required("endian"));
+    if (order != "little" && order != "big") {
+      fail<FileError>("its endian, '{:.40}', is neither little nor big", order);
+    }
+    layout.byte_order = order == "big" ? std::endian::big : std::endian::little;
+  }
+}
+
+void locate_data(const HeaderFields& fields, ArrayLayout& layout) {
+  if (const auto name = fields.find({"data file"})) {
+    if (name->starts_with("LIST") || (name->find('%') != std::string_view::npos && split(*name).size() >= 4)) {
+      throw FileError("its data is spread over several files, which is not supported: save it as one");
+    }
+    layout.file = layout.file.parent_path() / *name;
+    layout.offset = 0;
+  }
+  if (auto lines = fields.number<std::uint32_t>("line skip", 0); lines > 0) {
+    TextReader skipped(open_bytes(layout.file, layout.offset));
+    while (lines-- > 0 && skipped.line()) {
+    }
+    layout.offset += skipped.position();
+  }
+  layout.skip = fields.number<std::int64_t>("byte skip", 0);
+  if (layout.skip < (layout.as_text ? 0 : ArrayLayout::kAtEnd)) {
+    fail<FileError>("its byte skip, {}, is invalid: it must be 0 or more, or -1 for binary data", layout.skip);
+  }
+}
+
+} // namespace
+
+std::unique_ptr<VolumeFile> open_nrrd(const std::filesystem::path& path) {
+  TextReader text(open_bytes(path));
+  const HeaderFields fields = read_fields(text);
+  const VolumeInfo info = describe(fields);
+  ArrayLayout layout;
+  layout.file = path;
+  layout.offset = text.position();
+  set_encoding(fields, info.type, layout);
+  locate_data(fields, layout);
+  return open_array(info, layout);
+}
+
+} // namespace cubrick::io

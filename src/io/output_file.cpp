@@ -1,0 +1,73 @@
+#include "io/output_file.hpp"
+
+#include "core/fail.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <random>
+
+namespace cubrick::io {
+
+OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
+  constexpr mode_t default_mode = 0666;
+  std::error_code error;
+  target_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  if (error) {
+    fail<FileError>("cannot write '{}': {}", path_.string(), error.message());
+  }
+  struct stat existing{};
+  const bool replaces = stat(target_.c_str(), &existing) == 0;
+  if (replaces && !S_ISREG(existing.st_mode)) {
+    fail<FileError>("cannot write '{}': it exists and is not a regular file", path_.string());
+  }
+  if (replaces && faccessat(AT_FDCWD, target_.c_str(), W_OK, AT_EACCESS) != 0) {
+    fail_with_errno();
+  }
+
+  std::random_device random;
+  temporary_ = target_.parent_path() / fmt::format(".cubrick-{:08x}{:08x}.tmp", random(), random());
+  file_ = Descriptor(open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, default_mode));
+  if (!file_) {
+    file_ = Descriptor(open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, default_mode));
+    temporary_exists_ = static_cast<bool>(file_);
+  }
+  if (!file_) {
+    fail_with_errno();
+  }
+  if (replaces) { // A private file stays private.
+    std::ignore = fchown(file_.get(), existing.st_uid, existing.st_gid);
+    fchmod(file_.get(), existing.st_mode & ACCESSPERMS);
+  }
+}
+
+OutputFile::~OutputFile() {
+  if (temporary_exists_) {
+    unlink(temporary_.c_str());
+  }
+}
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
+    if (written < 0) {
+      fail_with_errno();
+    }
+    bytes = bytes.subspan(written);
+  }
+}
+
+void OutputFile::commit() {
+  const std::string unnamed = fmt::format("/proc/self/fd/{}", file_.get());
+  temporary_exists_ =
+      temporary_exists_ || linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  if (!temporary_exists_ || !file_.close() || rename(temporary_.c_str(), target_.c_str()) != 0) {
+    fail_with_errno();
+  }
+  temporary_exists_ = false;
+}
+
+void OutputFile::fail_with_errno() const { fail<FileError>("cannot write '{}': {}", path_.string(), errno_text()); }
+
+} // namespace cubrick::io
