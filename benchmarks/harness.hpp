@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cubrick/cubrick.hpp>
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace cubrick::bench {
+
+using Clock = std::chrono::steady_clock;
+
+inline double seconds_between(Clock::time_point start, Clock::time_point end) {
+  return std::chrono::duration<double>(end - start).count();
+}
+
+template <class Action> double seconds_of(Action&& action) {
+  const auto start = Clock::now();
+  action();
+  return seconds_between(start, Clock::now());
+}
+
+/// The median of what `sample` returns, in seconds, after two runs to warm up. It takes 7 to 200
+/// samples, within about half a second.
+template <class Sample> double median_of(Sample&& sample) {
+  sample();
+  sample();
+  std::vector<double> samples;
+  const auto start = Clock::now();
+  while (samples.size() < 7 || (samples.size() < 200 && seconds_between(start, Clock::now()) < 0.5)) {
+    samples.push_back(sample());
+  }
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2];
+}
+
+struct Result {
+  double seconds;
+  /// Ratios and targets.
+  std::string notes;
+};
+
+/// Registers a row of the table. It runs only if the filter picks it.
+void add_benchmark(const std::string& name, std::function<Result()> run);
+
+/// Such as "1.31x floor (target 1.6: met)".
+std::string against_target(double value, std::string_view unit, double most);
+
+void add_surface_benchmarks(Device device);
+void add_share_benchmarks(Device device);
+
+/// The second process of the sharing benchmarks.
+void run_share_peer(std::string_view name);
+
+} // namespace cubrick::bench

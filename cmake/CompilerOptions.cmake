@@ -1,0 +1,27 @@
+# Options for everything in this project. None of them reaches a project that links the library.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(CUBRICK_CCACHE ccache)
+if(CUBRICK_CCACHE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CUBRICK_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CUBRICK_CCACHE})
+endif()
+
+# The back ends agree to the bit only if neither compiler fuses a multiply and an add on its own.
+set(cxx_options -Wall -Wextra -Wshadow -ffp-contract=off)
+set(cuda_options --fmad=false --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
+if(CUBRICK_WERROR)
+  list(APPEND cxx_options -Werror)
+  list(APPEND cuda_options --Werror=all-warnings)
+endif()
+if(CUBRICK_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  list(APPEND cxx_options ${sanitizers} -O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")

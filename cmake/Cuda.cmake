@@ -1,0 +1,50 @@
+# Enables CUDA if it is wanted and present. Sets CUBRICK_HAS_CUDA, and the compute capabilities that
+# get machine code and PTX: CUBRICK_MACHINE_CODE and CUBRICK_PORTABLE_CODE.
+
+set(CUBRICK_HAS_CUDA OFF)
+set(cubrick_oldest_cuda 12.5)
+if(CUBRICK_CUDA STREQUAL "AUTO")
+  find_package(CUDAToolkit ${cubrick_oldest_cuda} QUIET)
+elseif(CUBRICK_CUDA)
+  find_package(CUDAToolkit ${cubrick_oldest_cuda} REQUIRED)
+endif()
+if(NOT CUBRICK_CUDA OR NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+  message(STATUS "Cubrick: building for the CPU only (the GPU needs CUDA ${cubrick_oldest_cuda} or later)")
+  return()
+endif()
+set(CUBRICK_HAS_CUDA ON)
+
+if(CUBRICK_CUDA_ARCHS STREQUAL "release")
+  set(CUBRICK_MACHINE_CODE 75 80 86 89 90)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND CUBRICK_MACHINE_CODE 100 120)
+  endif()
+elseif(CUBRICK_CUDA_ARCHS STREQUAL "local")
+  # The newest GPU here, if it is one that CUDA 13 supports. Else Hopper.
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE present RESULT_VARIABLE failed ERROR_QUIET)
+  string(REPLACE "." "" present "${present}")
+  string(REGEX MATCHALL "[0-9]+" present "${present}")
+  list(SORT present COMPARE NATURAL)
+  list(POP_BACK present CUBRICK_MACHINE_CODE)
+  if(failed OR NOT CUBRICK_MACHINE_CODE GREATER_EQUAL 75)
+    set(CUBRICK_MACHINE_CODE 90)
+  endif()
+else()
+  set(CUBRICK_MACHINE_CODE ${CUBRICK_CUDA_ARCHS})
+endif()
+list(SORT CUBRICK_MACHINE_CODE COMPARE NATURAL)
+list(GET CUBRICK_MACHINE_CODE -1 CUBRICK_PORTABLE_CODE)
+
+list(TRANSFORM CUBRICK_MACHINE_CODE APPEND -real OUTPUT_VARIABLE CMAKE_CUDA_ARCHITECTURES)
+list(APPEND CMAKE_CUDA_ARCHITECTURES ${CUBRICK_PORTABLE_CODE}-virtual)
+if(NOT CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+set(CMAKE_CUDA_RUNTIME_LIBRARY None) # The library links CUDA::cudart_static itself.
+enable_language(CUDA)
+if(CMAKE_VERSION VERSION_LESS 3.25.2) # Debian 12's does not know that nvcc has C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+message(STATUS "Cubrick: building for CUDA ${CUDAToolkit_VERSION}, architectures ${CMAKE_CUDA_ARCHITECTURES}")

@@ -1,0 +1,15 @@
+#pragma once
+
+// All of the C++ interface. It compiles without CUDA.
+#include <cubrick/bricks.hpp>
+#include <cubrick/buffer.hpp>
+#include <cubrick/context.hpp>
+#include <cubrick/device.hpp>
+#include <cubrick/error.hpp>
+#include <cubrick/geometry.hpp>
+#include <cubrick/io.hpp>
+#include <cubrick/isosurface.hpp>
+#include <cubrick/live.hpp>
+#include <cubrick/mesh.hpp>
+#include <cubrick/view.hpp>
+#include <cubrick/volume.hpp>

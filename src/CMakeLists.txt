@@ -1,0 +1,55 @@
+find_package(BZip2 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
+find_package(ZLIB REQUIRED)
+# Debian's CMake package for nifticlib names files that it does not ship.
+find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
+find_library(NIFTI_LIBRARY nifti2 REQUIRED)
+
+add_library(cubrick STATIC
+  core/descriptor.cpp core/geometry.cpp
+  device/backend_cpu.cpp device/context.cpp device/device.cpp device/probe_cpu.cpp
+  memory/buffer.cpp
+  volume/access.cpp volume/bricks.cpp volume/copy.cpp volume/range.cpp volume/view.cpp volume/volume.cpp
+  surface/classify_cpu.cpp surface/isosurface.cpp surface/passes_cpu.cpp surface/threshold.cpp
+  share/channel.cpp share/publisher.cpp share/reader.cpp share/rendezvous.cpp share/server.cpp
+  share/shared_memory.cpp share/subscription.cpp
+  io/array_file.cpp io/byte_source.cpp io/mesh_file.cpp io/metaimage.cpp io/nifti.cpp io/nrrd.cpp
+  io/output_file.cpp io/text_reader.cpp io/tiff.cpp io/volume_file.cpp)
+add_library(cubrick::cubrick ALIAS cubrick)
+
+target_compile_features(cubrick PUBLIC cxx_std_20)
+target_include_directories(cubrick PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_include_directories(cubrick SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
+target_link_libraries(cubrick PRIVATE
+  BZip2::BZip2 fmt::fmt hwy::hwy TBB::tbb Threads::Threads TIFF::TIFF ZLIB::ZLIB ${NIFTI_LIBRARY})
+# Every CPU with SSSE3 but not SSE4 is from before 2012, and gets the portable code.
+target_compile_definitions(cubrick PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+target_compile_options(cubrick PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+
+if(CUBRICK_HAS_CUDA)
+  target_sources(cubrick PRIVATE
+    device/backend_cuda.cpp device/cuda_calls.cpp device/probe_cuda.cpp
+    volume/access_cuda.cpp volume/copy_cuda.cu volume/range_cuda.cu
+    surface/classify_cuda.cu surface/passes_cuda.cu
+    share/shared_memory_cuda.cpp)
+  target_link_libraries(cubrick PRIVATE CUDA::cudart_static)
+  list(JOIN CUBRICK_MACHINE_CODE , machine_code)
+  set_source_files_properties(device/probe_cuda.cpp PROPERTIES COMPILE_DEFINITIONS
+    "CUBRICK_MACHINE_CODE=${machine_code};CUBRICK_PORTABLE_CODE=${CUBRICK_PORTABLE_CODE}")
+else()
+  target_sources(cubrick PRIVATE no_cuda.cpp)
+endif()
+
+if(CUBRICK_PROGRAMS)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  add_executable(cubrick-cli cli/commands.cpp cli/main.cpp cli/source.cpp)
+  set_target_properties(cubrick-cli PROPERTIES OUTPUT_NAME cubrick)
+  target_include_directories(cubrick-cli PRIVATE .)
+  target_compile_definitions(cubrick-cli PRIVATE CUBRICK_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(cubrick-cli PRIVATE cubrick::cubrick CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+endif()

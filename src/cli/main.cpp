@@ -1,0 +1,118 @@
+#include "cli/commands.hpp"
+
+#include <cubrick/io.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <iostream>
+
+namespace {
+
+using namespace cubrick;
+using cli::Arguments;
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+/// Always one line, even if a file name or a damaged header holds control characters.
+void report(std::string message) {
+  std::ranges::replace_if(message, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  std::cerr << "cubrick: " << message << '\n';
+}
+
+std::string check_device(const std::string& text) {
+  const bool numbered =
+      text.starts_with("cuda:") && text.size() > 5 && text.find_first_not_of("0123456789", 5) == std::string::npos;
+  return numbered || text == "auto" || text == "cpu" || text == "cuda" ? "" : "use auto, cpu, cuda or cuda:N";
+}
+
+std::string check_level(const std::string& text) {
+  double level = 0;
+  return !text.empty() && CLI::detail::lexical_cast(text, level) && std::isfinite(level)
+             ? ""
+             : "give a finite number, such as 40.5";
+}
+
+std::string check_mesh_name(const std::string& text) {
+  try {
+    std::ignore = mesh_format_of(text);
+    return "";
+  } catch (const InvalidArgument& error) {
+    return error.what();
+  }
+}
+
+CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, const char* summary,
+                      void (*run)(const Arguments&)) {
+  CLI::App& command = *app.add_subcommand(name, summary)->callback([&arguments, run] { run(arguments); });
+  command.add_flag("--json", arguments.json, "Print the result as one JSON object");
+  return command;
+}
+
+void add_source(CLI::App& command, Arguments& arguments) {
+  command.add_option("SRC", arguments.source, "A volume file, or live:NAME")->required();
+  command.add_option("--device", arguments.device, "auto (default), cpu, cuda or cuda:N")->check(check_device);
+}
+
+void add_mesh_options(CLI::App& mesh, Arguments& arguments) {
+  IsosurfaceOptions& surface = arguments.surface;
+  const auto add_choice = [&](const char* name, const char* usual, const char* other, const char* help,
+                              auto choose_other) {
+    mesh.add_option_function<std::string>(
+            name, [=](const std::string& word) { word == other ? choose_other() : void(); }, help)
+        ->check(CLI::IsMember({usual, other}));
+  };
+  mesh.add_option("--level", arguments.level, "The value on the surface")->required()->check(check_level);
+  mesh.add_option("-o,--output", arguments.output, "A .ply, .stl or .obj file")->required()->check(check_mesh_name);
+  add_choice("--space", "world", "index", "Coordinates of the vertices (default: world)",
+             [&surface] { surface.coordinates = Coordinates::index; });
+  add_choice("--inside", "above", "below", "Which values the surface encloses (default: above)",
+             [&surface] { surface.inside = Inside::below; });
+  mesh.add_flag("--close", surface.close, "Cap the surface at the border of the volume");
+  mesh.add_flag("--normals", surface.normals, "Write vertex normals (PLY and OBJ)");
+}
+
+int run(int argc, char** argv) {
+  Arguments arguments;
+  CLI::App app("Shares and meshes 3D volumes on the GPU or the CPU.", "cubrick");
+  app.set_version_flag("--version", CUBRICK_VERSION);
+  app.require_subcommand(0, 1);
+
+  add_command(app, arguments, "devices", "List the CPU and every GPU", cli::run_devices);
+  add_source(add_command(app, arguments, "info", "Describe a volume", cli::run_info), arguments);
+  CLI::App& mesh = add_command(app, arguments, "mesh", "Write a volume's isosurface", cli::run_mesh);
+  add_source(mesh, arguments);
+  add_mesh_options(mesh, arguments);
+  CLI::App& share = add_command(app, arguments, "share", "Publish a volume until interrupted", cli::run_share);
+  add_source(share, arguments);
+  share.add_option("--name", arguments.name, "Readers find it as live:NAME")->required();
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    report(std::string(error.what()) + " (see --help)");
+    return kWrongUsage;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return kWrongUsage;
+  }
+  return 0;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN); // A file size limit becomes an error like a full disk.
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    report(error.what());
+    return kFailed;
+  }
+}

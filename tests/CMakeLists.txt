@@ -1,0 +1,37 @@
+find_package(GTest REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(TIFF REQUIRED)
+find_package(ZLIB REQUIRED)
+include(GoogleTest)
+
+if(NOT CUBRICK_SANITIZE)
+  add_compile_options(-O1) # Compiles faster, and the time goes into the library anyway.
+endif()
+
+add_executable(cubrick-test-peer share/peer.cpp)
+target_include_directories(cubrick-test-peer PRIVATE .)
+target_link_libraries(cubrick-test-peer PRIVATE cubrick::cubrick)
+
+add_executable(cubrick-tests
+  support/files.cpp support/main.cpp support/process.cpp
+  device/device_test.cpp
+  volume/volume_test.cpp
+  surface/geometry_test.cpp surface/inputs_test.cpp surface/large_test.cpp surface/oracle.cpp surface/topology_test.cpp
+  share/live_test.cpp share/processes_test.cpp
+  io/read_test.cpp io/scans_test.cpp io/write_test.cpp
+  cli/cli_test.cpp)
+target_include_directories(cubrick-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(cubrick-tests SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
+target_link_libraries(cubrick-tests PRIVATE
+  cubrick::cubrick GTest::gtest hwy::hwy nlohmann_json::nlohmann_json rapidcheck TIFF::TIFF ZLIB::ZLIB)
+add_dependencies(cubrick-tests cubrick-cli cubrick-demo cubrick-test-peer)
+if(CUBRICK_HAS_CUDA)
+  target_sources(cubrick-tests PRIVATE device/cuda_test.cpp)
+  target_link_libraries(cubrick-tests PRIVATE CUDA::cudart_static)
+endif()
+
+# Serial, because some tests watch the GPU's free memory.
+gtest_discover_tests(cubrick-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                     PROPERTIES TIMEOUT 900)

@@ -1,0 +1,170 @@
+#include "support/devices.hpp"
+#include "support/files.hpp"
+#include "support/sample_files.hpp"
+
+#include <rapidcheck.h>
+#include <sys/stat.h>
+#include <tiffio.h>
+
+namespace cubrick::test {
+namespace {
+
+class Reading : public testing::Test {
+protected:
+  [[nodiscard]] Volume read(std::string_view name, std::string_view contents) const {
+    return read_volume(host(), directory.write(name, contents));
+  }
+
+  void expect_sample(std::string_view name, std::string_view contents) const {
+    SCOPED_TRACE(name);
+    const Volume volume = read(name, contents);
+    EXPECT_EQ(Field<std::int16_t>::read(host(), volume.view()).values, sample_field().values);
+    EXPECT_EQ(volume.info().index_to_world, Affine::scaling({0.5, 1, 2}));
+  }
+
+  static std::string nrrd(std::string_view from = "\n", std::string_view to = "\n") {
+    return replaced(kNrrdHeader, from, to) + sample_voxels();
+  }
+
+  static std::string metaimage(std::string_view from = "\n", std::string_view to = "\n") {
+    return replaced(kMetaImageHeader, from, to) + sample_voxels();
+  }
+
+  [[nodiscard]] std::string tiff(bool tiled) const {
+    const Field<std::int16_t> field = sample_field();
+    TIFF* file = TIFFOpen((directory / "made.tif").c_str(), "w");
+    for (std::int64_t z = 0; z < field.size.z; ++z) {
+      TIFFSetField(file, TIFFTAG_IMAGEWIDTH, 12);
+      TIFFSetField(file, TIFFTAG_IMAGELENGTH, 10);
+      TIFFSetField(file, TIFFTAG_BITSPERSAMPLE, 16);
+      TIFFSetField(file, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_INT);
+      TIFFSetField(file, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+      TIFFSetField(file, TIFFTAG_XRESOLUTION, 2.0);
+      TIFFSetField(file, TIFFTAG_YRESOLUTION, 1.0);
+      TIFFSetField(file, TIFFTAG_IMAGEDESCRIPTION, "ImageJ=1.54\nimages=8\nslices=8\nspacing=2\n");
+      auto page = Field<std::int16_t>::of({tiled ? 16 : 12, 16, 1},
+                                          [&](const Index3& at) { return field[{at.x % 12, at.y % 10, z}]; });
+      if (tiled) {
+        TIFFSetField(file, TIFFTAG_TILEWIDTH, 16);
+        TIFFSetField(file, TIFFTAG_TILELENGTH, 16);
+        TIFFWriteEncodedTile(file, 0, page.values.data(), 512);
+      } else {
+        TIFFWriteEncodedStrip(file, 0, page.values.data(), 240);
+      }
+      TIFFWriteDirectory(file);
+    }
+    TIFFClose(file);
+    return read_file(directory / "made.tif");
+  }
+
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> each_format() const {
+    return {{"a.nii", sample_nifti()}, {"a.nii.gz", gzip(sample_nifti())},
+            {"a.nrrd", nrrd()},        {"gz.nrrd", replaced(kNrrdHeader, "raw", "gzip") + gzip(sample_voxels())},
+            {"a.mha", metaimage()},    {"strips.tif", tiff(false)},
+            {"tiles.tif", tiff(true)}};
+  }
+
+  TemporaryDirectory directory;
+};
+
+TEST_F(Reading, EachFormat) {
+  for (const auto& [name, contents] : each_format()) {
+    expect_sample(name, contents);
+  }
+}
+
+TEST_F(Reading, FilesAsPeopleSaveThem) {
+  expect_sample("Größe 1.NII", sample_nifti());
+  expect_sample("unzipped by a browser.nii.gz", sample_nifti());
+  expect_sample("zipped in parts.nii.gz", gzip(sample_nifti().substr(0, 500)) + gzip(sample_nifti().substr(500)));
+  expect_sample("no offset.nii", sample_nifti([](nifti_1_header& header) { header.vox_offset = 0; }));
+  expect_sample("windows.nrrd", "\xEF\xBB\xBF" + nrrd("\n", "\r\n") + "\r\n");
+  expect_sample("notes.nrrd", nrrd("endian: little", "# a: b\nsizes:=mine\nEndian:  LITTLE "));
+  expect_sample("windows.mha", "\xEF\xBB\xBF" + metaimage("\n", " \r\n"));
+  directory.write("my data.raw", sample_voxels());
+  expect_sample("detached.nhdr", replaced(kNrrdHeader, "raw\n\n", "raw\ndata file: ./my data.raw"));
+  expect_sample("detached.mhd", replaced(kMetaImageHeader, "LOCAL", "my data.raw"));
+}
+
+TEST_F(Reading, NiftiPrefersTheSformAndAppliesTheSlope) {
+  const Volume volume = read("a.nii", sample_nifti([](nifti_1_header& header) {
+                               header.qform_code = header.sform_code = 1;
+                               header.srow_x[0] = header.srow_x[1] = header.srow_y[1] = header.srow_z[2] =
+                                   header.srow_z[3] = 3;
+                               header.scl_slope = -2;
+                               header.scl_inter = 5;
+                             }));
+  EXPECT_EQ(volume.info().index_to_world, (Affine{{{{3, 3, 0, 0}, {0, 3, 0, 0}, {0, 0, 3, 3}}}}));
+  EXPECT_EQ(volume.info().value(10), -15);
+}
+
+TEST_F(Reading, EveryTruncationIsRefused) {
+  for (const auto& [name, contents] : each_format()) {
+    // A TIFF can end in metadata that nothing needs.
+    const std::size_t needed = contents.size() - (name.ends_with(".tif") ? 80 : 0);
+    for (std::size_t length = 0; length < needed; length += length < 400 || length + 40 > needed ? 1 : 37) {
+      EXPECT_FAILS(FileError, read(name, contents.substr(0, length)), name) << length;
+    }
+  }
+}
+
+TEST_F(Reading, InconsistentFilesAreRefusedWithTheCause) {
+  const auto nifti = [&](auto change) { return read("a.nii", sample_nifti(change)); };
+  EXPECT_FAILS(FileError, nifti([](auto& header) { header.dim[3] = 9; }), "truncated");
+  EXPECT_FAILS(FileError, nifti([](auto& header) { header.dim[1] = 11; }), "more data");
+  EXPECT_FAILS(FileError, nifti([](auto& header) { header.dim[2] = -10; }), "12x-10x8");
+  EXPECT_FAILS(FileError, nifti([](auto& header) { header.dim[0] = 9; }), "9 dimensions");
+  EXPECT_FAILS(FileError, nifti([](auto& header) { header.bitpix = 8; }), "8 bits");
+  EXPECT_FAILS(FileError, nifti([](auto& header) { header.datatype = DT_RGB24; }), "RGB24");
+  EXPECT_FAILS(FileError, nifti([](auto& header) { header.sform_code = 1; }), "singular");
+  EXPECT_FAILS(FileError, nifti([](auto& header) { header.vox_offset = NAN; }), "cannot start");
+  EXPECT_FAILS(FileError, nifti([](auto& header) { header.magic[0] = 0; }), "Analyze");
+  EXPECT_FAILS(FileError,
+               read("a.nii.gz", gzip(sample_nifti([](auto& header) { std::fill_n(header.dim + 1, 3, 30000); }))),
+               "truncated");
+
+  std::string damaged = gzip(sample_nifti());
+  damaged[damaged.size() - 6] ^= 1;
+  EXPECT_FAILS(FileError, read("a.nii.gz", damaged), "damaged");
+
+  EXPECT_FAILS(FileError, read("a.nrrd", nrrd("12 10 8", "12 10")), "2 numbers where 3");
+  EXPECT_FAILS(FileError, read("a.nrrd", nrrd("12 10 8", "12 10 8x")), "'8x'");
+  EXPECT_FAILS(FileError, read("a.nrrd", nrrd("12 10 8", "4294967296 4294967296 2")), "limits");
+  EXPECT_FAILS(FileError, read("a.nrrd", nrrd("0.5 1", "0,5 1")), "'0,5'");
+  EXPECT_FAILS(FileError, read("a.nrrd", nrrd("endian: little\n", "")), "'endian'");
+  EXPECT_FAILS(FileError, read("a.nrrd", nrrd("short", "short\ntype: ushort")), "twice");
+  EXPECT_FAILS(FileError, read("a.nrrd", nrrd("raw", "gzip")), "damaged");
+  EXPECT_FAILS(FileError, read("a.nrrd", nrrd("raw", "raw\nkinds: vector domain domain")), "12 frames or channels");
+  EXPECT_FAILS(FileError, read("a.nhdr", nrrd("raw", "raw\ndata file: lost.raw")), "lost.raw");
+  EXPECT_FAILS(FileError, read("a.mha", metaimage("MET_SHORT", "MET_UCHAR")), "more data");
+  EXPECT_FAILS(FileError, read("a.tif", replaced(tiff(false), "images=8", "images=9")), "9 slices");
+}
+
+TEST_F(Reading, WhatIsNoVolumeIsRefused) {
+  EXPECT_FAILS(FileError, read_volume(host(), directory / "absent.nii"), "No such file");
+  EXPECT_FAILS(FileError, read_volume(host(), directory.path()), "not a regular file");
+  ASSERT_EQ(mkfifo((directory / "pipe.nii").c_str(), S_IRWXU), 0);
+  EXPECT_FAILS(FileError, read_volume(host(), directory / "pipe.nii"), "not a regular file");
+  EXPECT_FAILS(FileError, read("a.png", nrrd()), "extension");
+  EXPECT_FAILS(FileError, read("a.nii", nrrd()), "NIfTI header");
+  EXPECT_FAILS(FileError, read("a.hdr", sample_nifti([](auto& header) { header.magic[1] = 'i'; })), "a.img");
+}
+
+TEST_F(Reading, DamagedHeadersGiveAVolumeOrAnError) {
+  const auto files = each_format();
+  EXPECT_TRUE(rc::check([&](const std::vector<std::pair<std::uint8_t, char>>& damage) {
+    for (auto [name, contents] : files) {
+      for (const auto& [position, byte] : std::span(damage).first(std::min<std::size_t>(damage.size(), 3))) {
+        contents[position] = byte;
+      }
+      try {
+        RC_ASSERT(read(name, contents).info().voxels() > 0);
+      } catch (const Error& error) {
+        RC_ASSERT(std::string_view(error.what()).starts_with("cannot read"));
+      }
+    }
+  }));
+}
+
+} // namespace
+} // namespace cubrick::test
