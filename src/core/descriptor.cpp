@@ -64,6 +64,8 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
 
 Descriptor::~Descriptor() { close(); }
 
+int Descriptor::get() const { return inherited() ? -1 : number_; }
+
 bool Descriptor::inherited() const { return number_ >= 0 && generation_ != open_descriptors().generation; }
 
 bool Descriptor::close() noexcept {

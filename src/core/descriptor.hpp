@@ -17,7 +17,8 @@ public:
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor();
 
-  [[nodiscard]] int get() const { return inherited() ? -1 : number_; }
+  /// -1 if empty or inherited, which system calls refuse.
+  [[nodiscard]] int get() const;
   explicit operator bool() const { return get() >= 0; }
   /// Whether this object was made by an ancestor and came here through fork().
   [[nodiscard]] bool inherited() const;

@@ -66,13 +66,13 @@ void* find_driver_function(const char* name) {
   return function;
 }
 
-DeviceScope::DeviceScope(int ordinal) {
+DeviceScope::DeviceScope(int ordinal) : pop_(CUBRICK_DRIVER(cuCtxPopCurrent)) {
   check(CUBRICK_DRIVER(cuCtxPushCurrent)(primary_context(ordinal)), "select the GPU");
 }
 
 DeviceScope::~DeviceScope() {
   CUcontext popped = nullptr;
-  CUBRICK_DRIVER(cuCtxPopCurrent)(&popped);
+  pop_(&popped);
 }
 
 } // namespace cubrick::cuda

@@ -27,6 +27,9 @@ public:
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
   ~DeviceScope();
+
+private:
+  decltype(&cuCtxPopCurrent) pop_;
 };
 
 /// Runs `release` on a GPU for a destructor. Errors are dropped: they mean that the device is lost

@@ -78,7 +78,7 @@ DeviceInfo device_info(Device device) {
   }
   const std::vector<DeviceInfo>& gpus = judged_report().gpus;
   if (gpus.empty()) {
-    fail<DeviceError>("cannot use {}: {}", to_string(device), cuda_status().reason);
+    fail<DeviceError>("cannot use {}: {}", to_string(device), judged_report().failure);
   }
   if (device.ordinal < 0 || std::cmp_greater_equal(device.ordinal, gpus.size())) {
     fail<DeviceError>("cannot use {}: the last visible GPU is {}", to_string(device), to_string(gpus.back().device));

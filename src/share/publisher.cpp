@@ -13,8 +13,8 @@ namespace share {
 /// The editing side of a publisher.
 class Writer {
 public:
-  Writer(const Context& context, std::shared_ptr<Listener> listener, const VolumeView& initial)
-      : context_(context), info_(initial.info), bricks_(info_.size), current_(first_copy(initial)),
+  Writer(Context context, std::shared_ptr<Listener> listener, const VolumeView& initial)
+      : context_(std::move(context)), info_(initial.info), bricks_(info_.size), current_(first_copy(initial)),
         server_(std::move(listener), current_) {}
 
   [[nodiscard]] bool inherited() const { return server_.inherited(); }

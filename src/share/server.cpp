@@ -23,14 +23,14 @@ constexpr int kOffersInFlight = 4;
 } // namespace
 
 Copy::Copy(const Context& context, const VolumeInfo& info, std::uint64_t id)
-    : context_(context), id_(id), ledger_(create_shared(Device::cpu(), Ledger::bytes_for(info))),
-      voxels_(create_shared(context.device(), info.bytes())) {
+    : context_(context), id_(id), bytes_(info.bytes()), ledger_(create_shared(Device::cpu(), Ledger::bytes_for(info))),
+      voxels_(create_shared(context.device(), bytes_)) {
   const Device device = context.device();
   new (ledger_.mapping.get()) Ledger{info, device.kind, device.is_cuda() ? device_info(device).uuid : Uuid{}};
-  context.backend().charge(info.bytes());
+  context.backend().charge(bytes_);
 }
 
-Copy::~Copy() { context_.backend().refund(ledger().info.bytes()); }
+Copy::~Copy() { context_.backend().refund(bytes_); }
 
 MutableVolumeView Copy::view() const {
   return {ledger().info, voxels_.mapping.get(), ledger().info.dense_strides(), context_.device()};

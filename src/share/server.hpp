@@ -32,6 +32,7 @@ public:
 private:
   Context context_;
   std::uint64_t id_;
+  std::size_t bytes_;
   SharedMemory ledger_;
   SharedMemory voxels_;
 };

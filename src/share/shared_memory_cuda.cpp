@@ -75,7 +75,7 @@ SharedMemory create_shared(int ordinal, std::size_t bytes) {
 
 std::shared_ptr<std::byte> map_shared(int ordinal, const Descriptor& descriptor, std::size_t bytes) {
   const DeviceScope scope(ordinal);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes the descriptor in a pointer
+  // NOLINTNEXTLINE(performance-no-int-to-ptr,misc-const-correctness): the driver takes the descriptor in a pointer
   void* number = reinterpret_cast<void*>(static_cast<std::intptr_t>(descriptor.get()));
   Handle handle;
   check(CUBRICK_DRIVER(cuMemImportFromShareableHandle)(&handle.value, number, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR),

@@ -107,7 +107,7 @@ __global__ void __launch_bounds__(kThreads)
 
   std::int64_t start = grid.voxels_before(grid.origin(first_word));
   start -= reinterpret_cast<std::uintptr_t>(volume + start) % 16 / sizeof(T);
-  const std::uint32_t chunks =
+  const auto chunks =
       divide_up(static_cast<std::uint32_t>(grid.voxels_before(grid.origin(end_word)) - start), kChunkVoxels<T>);
   const auto* source = reinterpret_cast<const uint4*>(volume + start);
 
@@ -178,6 +178,7 @@ __global__ void __launch_bounds__(kThreads) classify_strided(const __grid_consta
   }
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes through it
 template <class T, Mark kMark> void launch(const Job& job, std::uint32_t* has_holes) {
   const WordGrid& grid = job.scratch.grid;
   const Classifier<T, kMark> classifier{{job.volume.data, job.volume.strides},

@@ -2,6 +2,7 @@
 
 #include "surface/count_kernels.cuh"
 
+#include <cub/thread/thread_store.cuh>
 #include <cub/warp/warp_scan.cuh>
 
 // Each warp emits one group. Its lanes first hold a word each. They then list the words' cells, and
@@ -81,7 +82,7 @@ __device__ __forceinline__ void flush(const std::uint32_t* staged, std::uint32_t
       break;
     }
     if (lane + 32 * round < count) {
-      __stcs(out + lane + 32 * round, staged[lane + 32 * round]);
+      cub::ThreadStore<cub::STORE_CS>(out + lane + 32 * round, staged[lane + 32 * round]);
     }
   }
   __syncwarp();

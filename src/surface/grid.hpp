@@ -10,11 +10,12 @@ constexpr std::uint32_t kTileWords = 1024;
 /// The grid point of a word's lowest bit.
 using WordOrigin = Vec3<std::int32_t>;
 
-/// The voxels that a word stands for: `count` of them along x, from `first` on, at bit `shift` and up.
+/// The voxels that a word stands for: `count` of them along x, from `first` on.
 struct WordVoxels {
   Index3 first;
   std::uint32_t count;
-  std::uint32_t shift;
+  /// Whether the lowest bit is a border point, so that the voxels start at the next.
+  bool after_border;
 };
 
 /// Grid points at one bit each, 32 to a word along x, with each row padded to whole words. The points
@@ -57,7 +58,7 @@ struct WordGrid {
     const bool in_volume = is_voxel(at.y, 1) && is_voxel(at.z, 2);
     return {{begin, at.y - border, at.z - border},
             static_cast<std::uint32_t>(in_volume ? end - begin : 0),
-            static_cast<std::uint32_t>(at.x == 0 ? border : 0)};
+            at.x == 0 && border != 0};
   }
 
   /// How many voxels come before a word's, x fastest. The word may be one past the last.
@@ -73,7 +74,7 @@ struct WordGrid {
   [[nodiscard]] CUBRICK_INLINE std::uint32_t pack(std::uint32_t bits, const WordVoxels& voxels) const {
     const std::uint32_t used = low_bits(voxels.count);
     const bool pad_with_ones = border == 0 && (bits & used & ~(used >> 1)) != 0;
-    return pad_with_ones ? bits | ~used : (bits & used) << voxels.shift;
+    return pad_with_ones ? bits | ~used : (bits & used) << (voxels.after_border ? 1 : 0);
   }
 
 private:

@@ -65,14 +65,41 @@ std::span<const ActiveWord> active_words_of(const Scratch& scratch, std::uint32_
   return {scratch.active + std::size_t{tile} * kTileWords, scratch.tiles[tile].active_words};
 }
 
-void emit_triangles(const Job& job, const CaseTable& table, std::uint32_t tile, Triangle* triangles) {
+/// Starts loading the voxels that a word's vertices need. They are scattered and long out of cache,
+/// and arrive while the tile's triangles are written.
+HWY_INLINE void prefetch_voxels(const VolumeView& volume, const Index3& first_voxel,
+                                const Vec3<std::uint32_t>& crossing) {
+  constexpr int into_level_two = 2;
+  const std::uint32_t any = crossing.x | crossing.y | crossing.z;
+  if (any == 0) {
+    return;
+  }
+  // An integer, since the address may lie outside the volume, which a prefetch allows.
+  const std::intptr_t row = reinterpret_cast<std::intptr_t>(volume.data) + dot(first_voxel, volume.strides);
+  const int first = std::countr_zero(any);
+  const int last = 31 - std::countl_zero(any);
+  for (const int x : {first, (first + last + 1) / 2, last + 1}) {
+    for (const std::int64_t step : {std::int64_t{0}, volume.strides.y, volume.strides.z}) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      __builtin_prefetch(reinterpret_cast<const void*>(row + step + x * volume.strides.x), 0, into_level_two);
+    }
+  }
+}
+
+void emit_triangles(const Job& job, const CaseTable& table, std::uint32_t tile, Mesh& mesh) {
   const Scratch scratch = job.scratch;
+  const std::int32_t border = scratch.grid.border;
   const std::uint32_t second = job.placement.mirrors ? 2 : 1;
-  Triangle* out = triangles + scratch.tiles[tile].first_triangle;
+  std::size_t next = scratch.tiles[tile].first_triangle;
+  const std::size_t end =
+      tile + 1 < scratch.grid.tiles() ? scratch.tiles[tile + 1].first_triangle : mesh.triangles.size();
+  Triangle* const triangles = mesh.triangles.data();
   for (const ActiveWord active : active_words_of(scratch, tile)) {
     const std::uint32_t word = tile * kTileWords + active.word_in_tile();
     const Corners corners = Corners::load(scratch.inside, scratch.grid, word);
-    std::uint32_t cells = corners.mixed() & whole_cells(scratch, word, scratch.grid.origin(word));
+    const WordOrigin at = scratch.grid.origin(word);
+    prefetch_voxels(job.volume, {at.x - border, at.y - border, at.z - border}, scratch.edges[word].crossing);
+    std::uint32_t cells = corners.mixed() & whole_cells(scratch, word, at);
     if (cells == 0) {
       continue;
     }
@@ -82,9 +109,23 @@ void emit_triangles(const Job& job, const CaseTable& table, std::uint32_t tile, 
       const CellCase cell = table.cases[corners.of_cell(bit)];
       std::array<std::uint32_t, kCellEdges> numbers; // NOLINT(cppcoreguidelines-pro-type-member-init)
       vertices.number(bit, numbers.data(), 1);
-      for (std::uint32_t t = 0; t < cell.count(); ++t) {
-        *out++ = {numbers[cell.edge(t, 0)], numbers[cell.edge(t, second)], numbers[cell.edge(t, 3 - second)]};
+      const auto write = [&](std::uint32_t t) {
+        triangles[next + t] = {numbers[cell.edge(t, 0)], numbers[cell.edge(t, second)],
+                               numbers[cell.edge(t, 3 - second)]};
+      };
+      // Writing too many, for the next cell to overwrite, is cheaper than a branch on the count.
+      constexpr std::uint32_t usual_most = 4;
+      if (cell.count() <= usual_most && next + usual_most <= end) {
+        CUBRICK_UNROLL
+        for (std::uint32_t t = 0; t < usual_most; ++t) {
+          write(t);
+        }
+      } else {
+        for (std::uint32_t t = 0; t < cell.count(); ++t) {
+          write(t);
+        }
       }
+      next += cell.count();
     }
   }
 }
@@ -112,7 +153,7 @@ template <class T, bool kNormals> void emit_vertices(const Job& job, std::uint32
 }
 
 void emit_tile(const Job& job, const CaseTable& table, std::uint32_t tile, Mesh& mesh) {
-  emit_triangles(job, table, tile, mesh.triangles.data());
+  emit_triangles(job, table, tile, mesh);
   with_voxel_type(job.volume.info.type, [&]<class T>(T) {
     (mesh.normals.empty() ? emit_vertices<T, false> : emit_vertices<T, true>)(job, tile, mesh);
   });

@@ -79,11 +79,6 @@ public:
     }
   }
 
-  /// The voxel at a grid point, for prefetching. With a border it may lie outside the volume.
-  [[nodiscard]] CUBRICK_INLINE const std::byte* address(const Vec3<std::int32_t>& point) const {
-    return voxels_.address({point.x - border_, point.y - border_, point.z - border_});
-  }
-
 private:
   template <class V> CUBRICK_INLINE static Vec3<V> with_component(const Vec3<V>& v, int axis, V component) {
     return {axis == 0 ? component : v.x, axis == 1 ? component : v.y, axis == 2 ? component : v.z};

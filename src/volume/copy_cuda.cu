@@ -75,11 +75,11 @@ void launch_batch(const CopyLayout& layout, std::span<const Box> boxes, Stream s
   const Index3 size = std::ranges::max(boxes, {}, [](const Box& box) { return product(box.size); }).size;
   const auto row_threads = static_cast<unsigned>(
       std::bit_ceil(static_cast<std::uint64_t>(std::min<std::int64_t>(size.x * layout.voxel_bytes / unit, 32))));
-  const dim3 threads(row_threads, kThreads / row_threads);
-  const dim3 blocks(std::min(divide_up<std::int64_t>(size.y * size.z, threads.y), most_blocks), boxes.size());
+  const dim3 block(row_threads, kThreads / row_threads);
+  const dim3 grid(std::min(divide_up<std::int64_t>(size.y * size.z, block.y), most_blocks), boxes.size());
   BoxBatch batch{};
   std::ranges::copy(boxes, batch.boxes);
-  kernel_for(unit)<<<blocks, threads, 0, stream>>>(layout, batch);
+  kernel_for(unit)<<<grid, block, 0, stream>>>(layout, batch);
   check(cudaGetLastError(), "start a copy on the GPU");
 }
 

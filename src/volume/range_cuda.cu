@@ -7,7 +7,7 @@ namespace cubrick::cuda {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kWarps = kThreads / 32;
+constexpr std::int64_t kWarps = kThreads / 32;
 constexpr int kBlocks = 1024;
 
 /// Each warp takes whole rows, and each block leaves one partial result.
@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(kThreads) reduce_rows(Voxels<T> voxels, Index3
     }
   }
   using Reduce = cub::BlockReduce<Extremes<double>, kThreads>;
-  __shared__ typename Reduce::TempStorage storage;
+  __shared__ Reduce::TempStorage storage;
   const Extremes<double> all = Reduce(storage).Reduce(Extremes<double>{}.merged(found),
                                                       [](const auto& a, const auto& b) { return a.merged(b); });
   if (threadIdx.x == 0) {

@@ -83,7 +83,7 @@ TEST_P(Writing, ObjLosesNoDigit) {
       std::string word;
       in >> word;
       const std::string number = std::to_string(std::stoul(word));
-      EXPECT_EQ(word, normals ? number + "//" + number : number);
+      EXPECT_EQ(word, normals ? (number + "//").append(number) : number);
       return static_cast<std::uint32_t>(std::stoul(word) - 1);
     };
     for (std::string keyword; in >> keyword;) {

@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
-#include <optional>
+#include <memory>
 
 namespace cubrick::test {
 
@@ -19,16 +19,14 @@ protected:
       ASSERT_STRNE(required, "1") << "CUBRICK_REQUIRE_GPU=1, but " << cuda_status().reason;
       GTEST_SKIP() << cuda_status().reason;
     }
-    context_.emplace(choose_device(GetParam()));
+    context_ = std::make_unique<Context>(choose_device(GetParam()));
   }
 
-  [[nodiscard]] const Context& context() const {
-    return context_.value();
-  } // NOLINT(bugprone-unchecked-optional-access)
+  [[nodiscard]] const Context& context() const { return *context_; }
   [[nodiscard]] Device device() const { return context().device(); }
 
 private:
-  std::optional<Context> context_;
+  std::unique_ptr<Context> context_;
 };
 
 #define ON_DEVICES(Suite, ...)                                                                                         \

@@ -17,8 +17,8 @@ public:
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
   /// Writes a file and returns its path.
-  std::filesystem::path write(std::string_view name,
-                              std::string_view contents) const; // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  std::filesystem::path write(std::string_view name, std::string_view contents) const;
 
 private:
   std::filesystem::path path_;

@@ -14,6 +14,9 @@
 namespace cubrick::test {
 
 Process::Process(const std::string& program, std::vector<std::string> arguments) : errors_(std::tmpfile()) {
+  if (errors_ == nullptr) {
+    throw std::runtime_error("cannot make a temporary file");
+  }
   arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe").replace_filename(program));
   std::vector<char*> pointers;
   pointers.reserve(arguments.size() + 1);

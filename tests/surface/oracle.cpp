@@ -85,8 +85,9 @@ std::vector<Crossing> find_crossings(const Lattice& lattice) {
     }
   });
   std::erase_if(crossings, [](const Crossing& crossing) { return crossing.cells.empty(); });
-  std::ranges::stable_sort(crossings, {},
-                           [](const Crossing& c) { return std::tuple(c.point.z, c.point.y, c.point.x / 32, c.axis); });
+  std::ranges::sort(crossings, {}, [](const Crossing& c) {
+    return std::tuple(c.point.z, c.point.y, c.point.x / 32, c.axis, c.point.x);
+  });
   return crossings;
 }
 

@@ -10,7 +10,7 @@ using Topology = SurfaceTest;
 TEST_P(Topology, EverySignPatternOfTwoAdjacentCells) {
   for (int axis = 0; axis < 3; ++axis) {
     // All 4096 patterns side by side, each in a block of 4x4x4 that is outside elsewhere.
-    const auto field = Field<std::int8_t>::of({64 * 4 + 1, 8 * 4, 8 * 4}, [&](const Index3& at) {
+    const auto field = Field<std::int8_t>::of({257, 32, 32}, [&](const Index3& at) {
       const std::int64_t pattern = (at.x - 1) / 4 + 64 * (at.y / 4) + 512 * (at.z / 4);
       const Index3 local{(at.x + 3) % 4, at.y % 4, at.z % 4};
       const std::int64_t u = local[(axis + 1) % 3];
