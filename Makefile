@@ -21,7 +21,7 @@ build:
 	cmake --build $(BUILD) --target cubrick-cli cubrick-demo
 
 demo:
-	@if [ -n "$$DEMO_VOLUME" ] && [ -z "$$DEMO_LEVEL" ]; then echo "Give a level too: make demo VOLUME=file LEVEL=n" >&2; exit 2; fi
+	@if [ "$${DEMO_VOLUME:+given}" != "$${DEMO_LEVEL:+given}" ]; then echo "Give both or neither: make demo VOLUME=file LEVEL=n" >&2; exit 2; fi
 	@scripts/install-packages build
 	$(configure)
 	cmake --build $(BUILD) --target cubrick-cli cubrick-demo

@@ -23,7 +23,8 @@ template <class T, Mark kMark> struct Classifier {
   T limit;
   std::uint32_t flip;
   std::uint32_t* words;
-  std::uint32_t* has_holes;
+  Progress* progress;
+  std::uint32_t job_serial;
 
   [[nodiscard]] __device__ bool marks(T value) const {
     return kMark == Mark::holes ? !is_finite(value) : value < limit;
@@ -36,9 +37,13 @@ template <class T, Mark kMark> struct Classifier {
     }
   }
 
+  /// Every thread calls it once.
   __device__ void report(T residue) const {
     if (!is_finite(residue)) {
-      *has_holes = 1;
+      progress->holes_in_job = job_serial;
+    }
+    if (blockIdx.x == 0 && threadIdx.x == 0) {
+      progress->groups = 0;
     }
   }
 
@@ -178,15 +183,15 @@ __global__ void __launch_bounds__(kThreads) classify_strided(const __grid_consta
   }
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes through it
-template <class T, Mark kMark> void launch(const Job& job, std::uint32_t* has_holes) {
+template <class T, Mark kMark> void launch(const Job& job, Progress* progress, std::uint32_t job_serial) {
   const WordGrid& grid = job.scratch.grid;
   const Classifier<T, kMark> classifier{{job.volume.data, job.volume.strides},
                                         grid,
                                         static_cast<T>(job.threshold.limit),
                                         job.flip(kMark),
                                         job.words(kMark),
-                                        has_holes};
+                                        progress,
+                                        job_serial};
   if (job.volume.dense()) {
     classify_dense<<<divide_up(grid.words, kBlockWords<T>), kThreads, 0, job.context.stream()>>>(
         classifier, job.volume.info.voxels());
@@ -197,15 +202,15 @@ template <class T, Mark kMark> void launch(const Job& job, std::uint32_t* has_ho
 
 } // namespace
 
-void classify(const Job& job, Mark mark, std::uint32_t* has_holes) {
+void classify(const Job& job, Mark mark, Progress* progress, std::uint32_t job_serial) {
   with_voxel_type(job.volume.info.type, [&]<class T>(T) {
     if constexpr (std::is_floating_point_v<T>) {
       if (mark == Mark::holes) {
-        launch<T, Mark::holes>(job, has_holes);
+        launch<T, Mark::holes>(job, progress, job_serial);
         return;
       }
     }
-    launch<T, Mark::inside>(job, has_holes);
+    launch<T, Mark::inside>(job, progress, job_serial);
   });
   check(cudaGetLastError(), "start classifying voxels on the GPU");
 }

@@ -10,12 +10,6 @@ namespace cubrick::cuda {
 
 __device__ const surface::CaseTable kCaseTable = surface::derive_case_table();
 
-/// Device memory that the passes of one job share.
-struct Progress {
-  std::uint32_t has_holes;
-  std::uint32_t groups;
-};
-
 /// What counting tells the host.
 struct Counted {
   surface::Totals totals;
@@ -137,9 +131,10 @@ static __global__ void __launch_bounds__(kCountThreads)
   }
 }
 
-/// One block turns the tiles' totals into offsets, and readies the queue for another count.
+/// One block turns the tiles' totals into offsets.
 static __global__ void __launch_bounds__(kScanThreads)
-    scan_tiles(surface::Tile* tiles, std::uint32_t tile_count, Progress* progress, Counted* counted) {
+    scan_tiles(surface::Tile* tiles, std::uint32_t tile_count, const Progress* progress, std::uint32_t job_serial,
+               Counted* counted) {
   using Scan = cub::BlockScan<std::uint64_t, kScanThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage scan_storage[2];
   // A round's vertices and triangles share an integer, 32 bits each.
@@ -169,9 +164,8 @@ static __global__ void __launch_bounds__(kScanThreads)
     totals.vertices += static_cast<std::uint32_t>(round_total);
   }
   if (threadIdx.x == 0) {
-    totals.has_holes = progress->has_holes != 0;
+    totals.has_holes = progress->holes_in_job == job_serial;
     *counted = {totals, progress->groups};
-    progress->groups = 0;
   }
 }
 

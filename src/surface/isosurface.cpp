@@ -56,6 +56,27 @@ Placement make_placement(const VolumeInfo& info, double level, Coordinates coord
   return placement;
 }
 
+/// One allocation for all the arrays, since on a small volume each costs as much as a kernel.
+Buffer<std::byte> allocate_scratch(const Context& context, Scratch& scratch) {
+  const WordGrid& grid = scratch.grid;
+  const auto each_array = [&](auto visit) {
+    visit(scratch.edges, grid.words);
+    visit(scratch.tiles, grid.tiles());
+    visit(scratch.active, grid.words);
+    visit(scratch.inside, grid.padded_words());
+  };
+  constexpr std::size_t cache_line = 128;
+  std::size_t bytes = 0;
+  each_array([&]<class T>(T*&, std::size_t count) { bytes = round_up(bytes, cache_line) + count * sizeof(T); });
+  Buffer<std::byte> memory(context, bytes);
+  std::size_t offset = 0;
+  each_array([&]<class T>(T*& array, std::size_t count) {
+    array = reinterpret_cast<T*>(memory.data() + offset);
+    offset = round_up(offset + count * sizeof(T), cache_line);
+  });
+  return memory;
+}
+
 Mesh allocate_mesh(const Context& context, const Totals& totals, bool normals) {
   if (totals.vertices > std::numeric_limits<std::uint32_t>::max()) {
     fail<LimitExceeded>("the surface has {} vertices, too many for 32-bit indices: mesh the volume in parts, or "
@@ -80,14 +101,11 @@ Mesh isosurface(const Context& context, const VolumeView& volume, double level, 
     return allocate_mesh(context, {}, false);
   }
 
-  Buffer<std::uint32_t> inside(context, grid.padded_words());
-  Buffer<std::uint32_t> holes;
-  Buffer<WordEdges> edges(context, grid.words);
-  Buffer<ActiveWord> active(context, grid.words);
-  Buffer<Tile> tiles(context, grid.tiles());
   const Threshold threshold = Threshold::of(volume.info, level, options.inside);
   Job job{context, readable.view(), threshold, make_placement(volume.info, level, options.coordinates, threshold),
-          Scratch{grid, inside.data(), nullptr, edges.data(), active.data(), tiles.data()}};
+          Scratch{grid}};
+  const Buffer<std::byte> scratch_memory = allocate_scratch(context, job.scratch);
+  Buffer<std::uint32_t> holes;
   const auto passes = context.device().is_cuda() ? cuda::make_passes(job) : cpu::make_passes(job);
 
   passes->classify(Mark::inside);

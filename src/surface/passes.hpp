@@ -60,6 +60,16 @@ bool classify(const surface::Job& job, surface::Mark mark);
 
 namespace cubrick::cuda {
 std::unique_ptr<surface::Passes> make_passes(const surface::Job& job);
-/// Queues the pass. It sets `*has_holes` on the device if it meets a non-finite voxel.
-void classify(const surface::Job& job, surface::Mark mark, std::uint32_t* has_holes);
+
+/// Counters that the kernels of one job share, in device memory.
+struct Progress {
+  /// Set to the job's serial number on meeting a non-finite voxel, which saves clearing it first.
+  /// Old contents that match by chance only cost time.
+  std::uint32_t holes_in_job;
+  /// The length of the queue that counting fills. Classifying clears it.
+  std::uint32_t groups;
+};
+
+/// Queues the pass.
+void classify(const surface::Job& job, surface::Mark mark, Progress* progress, std::uint32_t job_serial);
 } // namespace cubrick::cuda

@@ -2,26 +2,34 @@
 #include "surface/count_kernels.cuh"
 #include "surface/emit_kernel.cuh"
 
+#include <atomic>
+
 namespace cubrick::cuda {
 namespace {
 
 using namespace surface;
 
+/// Starts far from the small numbers and masks that earlier jobs leave in memory.
+std::uint32_t next_serial() {
+  static std::atomic<std::uint32_t> serial = 0x9E3779B9;
+  return serial++;
+}
+
 class CudaPasses final : public Passes {
 public:
   explicit CudaPasses(const Job& job)
-      : job_(job), scope_(job.context.device().ordinal), stream_(job.context.stream()), progress_(job.context, 1),
-        groups_(job.context, std::size_t{job.scratch.grid.tiles()} * kTileGroups) {
-    check(cudaMemsetAsync(progress_.data(), 0, sizeof(Progress), stream_), "start meshing on the GPU");
-  }
+      : job_(job), scope_(job.context.device().ordinal), stream_(job.context.stream()),
+        memory_(job.context, sizeof(Progress) + sizeof(std::uint32_t) * job.scratch.grid.tiles() * kTileGroups),
+        progress_(reinterpret_cast<Progress*>(memory_.data())),
+        groups_(reinterpret_cast<std::uint32_t*>(progress_ + 1)) {}
 
-  void classify(Mark mark) override { cuda::classify(job_, mark, &progress_.data()->has_holes); }
+  void classify(Mark mark) override { cuda::classify(job_, mark, progress_, serial_); }
 
   Totals count() override {
     const Scratch& scratch = job_.scratch;
     counted_ = backend_of(job_.context).fetch<Counted>([&](Counted* counted) {
-      count_tiles<<<scratch.grid.tiles(), kCountThreads, 0, stream_>>>(scratch, progress_.data(), groups_.data());
-      scan_tiles<<<1, kScanThreads, 0, stream_>>>(scratch.tiles, scratch.grid.tiles(), progress_.data(), counted);
+      count_tiles<<<scratch.grid.tiles(), kCountThreads, 0, stream_>>>(scratch, progress_, groups_);
+      scan_tiles<<<1, kScanThreads, 0, stream_>>>(scratch.tiles, scratch.grid.tiles(), progress_, serial_, counted);
       check(cudaGetLastError(), "start counting triangles on the GPU");
     });
     return counted_.totals;
@@ -34,8 +42,8 @@ public:
     with_voxel_type(job_.volume.info.type, [&]<class T>(T) {
       const auto kernel = mesh.normals.empty() ? emit_groups<T, false> : emit_groups<T, true>;
       kernel<<<divide_up(counted_.groups, kEmitWarps), 32 * kEmitWarps, 0, stream_>>>(
-          job_.scratch, VertexPlacer<T>(job_.volume, job_.scratch.grid, job_.placement), groups_.data(),
-          counted_.groups, job_.placement.mirrors, pointers);
+          job_.scratch, VertexPlacer<T>(job_.volume, job_.scratch.grid, job_.placement), groups_, counted_.groups,
+          job_.placement.mirrors, pointers);
     });
     check(cudaGetLastError(), "start writing the mesh on the GPU");
     job_.context.synchronize();
@@ -45,8 +53,10 @@ private:
   const Job& job_;
   DeviceScope scope_;
   Stream stream_;
-  Buffer<Progress> progress_;
-  Buffer<std::uint32_t> groups_;
+  std::uint32_t serial_ = next_serial();
+  Buffer<std::byte> memory_;
+  Progress* progress_;
+  std::uint32_t* groups_;
   Counted counted_{};
 };
 
