@@ -18,7 +18,8 @@ add_library(cubrick STATIC
   share/channel.cpp share/publisher.cpp share/reader.cpp share/rendezvous.cpp share/server.cpp
   share/shared_memory.cpp share/subscription.cpp
   io/array_file.cpp io/byte_source.cpp io/mesh_file.cpp io/metaimage.cpp io/nifti.cpp io/nrrd.cpp
-  io/output_file.cpp io/text_reader.cpp io/tiff.cpp io/volume_file.cpp)
+  io/output_file.cpp io/text_reader.cpp io/tiff.cpp io/tiff_description.cpp io/units.cpp
+  io/volume_file.cpp)
 add_library(cubrick::cubrick ALIAS cubrick)
 
 target_compile_features(cubrick PUBLIC cxx_std_20)

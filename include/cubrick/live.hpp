@@ -130,7 +130,8 @@ public:
   /// The current version, or the last whole one if the publisher is gone.
   [[nodiscard]] Lease lease() const;
   /// The current version as soon as it is newer than `seen`, or nothing after `timeout`. Versions in
-  /// between are skipped. Throws PublisherGone if no newer one will come.
+  /// between are skipped. A stopped publisher can add a second to the timeout. Throws PublisherGone if no newer one
+  /// will come.
   [[nodiscard]] std::optional<Lease> wait_newer(Version seen, Timeout timeout) const;
   [[nodiscard]] Lease wait_newer(Version seen) const;
 

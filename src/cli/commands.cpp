@@ -60,6 +60,10 @@ private:
 
 std::string explain_empty(const Source& source, double level) {
   const std::optional<ValueRange> range = value_range(source.context(), source.view());
+  const Index3 size = source.view().info.size;
+  if (range && range->min < level && level <= range->max && std::min({size.x, size.y, size.z}) == 1) {
+    return "the volume is one voxel thick, and has a surface only with --close";
+  }
   return range
              ? fmt::format("no cell crosses level {}, and the values run from {} to {}", level, range->min, range->max)
              : "no voxel is finite";
@@ -149,11 +153,9 @@ void run_mesh(const Arguments& arguments) {
 
 void run_share(const Arguments& arguments) {
   LiveName name(arguments.name);
-  std::optional<Source> source(std::in_place, arguments, "auto");
-  const Context context = source->context();
-  const Publisher publisher(context, std::move(name), source->view());
-  source.reset();
-  context.release_cached_memory();
+  const Context context(choose_device(arguments.device));
+  // Read on the host, so that a GPU holds only the published copy.
+  const Publisher publisher(context, std::move(name), read_volume(Context(Device::cpu()), arguments.source).view());
 
   const Interruption interruption;
   const VolumeInfo& info = publisher.info();

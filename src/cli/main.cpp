@@ -52,8 +52,9 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, con
   return command;
 }
 
-void add_source(CLI::App& command, Arguments& arguments) {
-  command.add_option("SRC", arguments.source, "A volume file, or live:NAME")->required();
+void add_source(CLI::App& command, Arguments& arguments, const char* name = "SRC",
+                const char* help = "A volume file, or live:NAME") {
+  command.add_option(name, arguments.source, help)->required();
   command.add_option("--device", arguments.device, "auto (default), cpu, cuda or cuda:N")->check(check_device);
 }
 
@@ -87,7 +88,7 @@ int run(int argc, char** argv) {
   add_source(mesh, arguments);
   add_mesh_options(mesh, arguments);
   CLI::App& share = add_command(app, arguments, "share", "Publish a volume until interrupted", cli::run_share);
-  add_source(share, arguments);
+  add_source(share, arguments, "FILE", "A volume file");
   share.add_option("--name", arguments.name, "Readers find it as live:NAME")->required();
 
   try {

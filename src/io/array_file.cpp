@@ -36,7 +36,8 @@ std::unique_ptr<ByteSource> open_at_voxels(const VolumeInfo& info, const ArrayLa
 class BinaryArray final : public VolumeFile {
 public:
   BinaryArray(const VolumeInfo& info, const ArrayLayout& layout)
-      : VolumeFile(info), source_(open_at_voxels(info, layout)), swap_(layout.byte_order != std::endian::native) {}
+      : VolumeFile(info), source_(open_at_voxels(info, layout)), swap_(layout.byte_order != std::endian::native),
+        ends_data_(layout.ends_data) {}
 
   void read(std::span<std::byte> layers) override {
     const std::size_t bytes = source_->read(layers);
@@ -52,7 +53,7 @@ public:
         }
       });
     }
-    if (done_ == info().bytes()) {
+    if (ends_data_ && done_ == info().bytes()) {
       require_end();
     }
   }
@@ -69,6 +70,7 @@ private:
 
   std::unique_ptr<ByteSource> source_;
   bool swap_;
+  bool ends_data_;
   std::int64_t done_ = 0;
 };
 

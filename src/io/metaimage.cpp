@@ -73,10 +73,7 @@ std::unique_ptr<VolumeFile> open_metaimage(const std::filesystem::path& path) {
   TextReader text(open_bytes(path));
   const HeaderFields fields = read_fields(text);
   const std::string_view data_file = fields.required("ElementDataFile");
-  if (data_file.starts_with("LIST") ||
-      (data_file.find('%') != std::string_view::npos && split(data_file).size() >= 2)) {
-    throw FileError("its data is spread over several files, which is not supported: save it as one");
-  }
+  require_one_data_file(data_file);
 
   ArrayLayout layout;
   const bool attached = lowercase(data_file) == "local";

@@ -18,13 +18,17 @@ Compression compression_of(const fs::path& path) {
   return magic == std::array{std::byte{0x1f}, std::byte{0x8b}} ? Compression::deflate : Compression::none;
 }
 
-/// The file of a .hdr and .img pair that has the given extension. Either may be gzipped.
+/// The file of a .hdr and .img pair that has the given extension. Either may be gzipped, so the one
+/// that is most like `path` is taken.
 fs::path pair_member(fs::path path, std::string_view lower, std::string_view upper) {
+  std::string gzip_suffix;
   if (lowercase(path.extension().string()) == ".gz") {
+    gzip_suffix = path.extension();
     path.replace_extension();
   }
-  for (const std::string_view extension : {lower, upper}) {
-    for (const char* suffix : {"", ".gz", ".GZ"}) {
+  const std::string own = path.extension();
+  for (const std::string_view extension : {lowercase(own) == lower ? own : lower, lower, upper}) {
+    for (const char* suffix : {gzip_suffix.c_str(), "", ".gz", ".GZ"}) {
       std::error_code unreadable;
       if (fs::path member = fs::path(path).replace_extension(extension) += suffix; fs::exists(member, unreadable)) {
         return member;
@@ -83,7 +87,8 @@ template <class Header> VolumeInfo describe(const Header& header) {
 }
 
 template <class Header>
-std::unique_ptr<VolumeFile> open_with(const fs::path& path, std::span<const std::byte> bytes, bool swapped) {
+std::unique_ptr<VolumeFile> open_with(const fs::path& named, const fs::path& header_path,
+                                      std::span<const std::byte> bytes, bool swapped) {
   constexpr int version = std::is_same_v<Header, nifti_1_header> ? 1 : 2;
   Header header{};
   if (bytes.size() < sizeof header) {
@@ -104,7 +109,7 @@ std::unique_ptr<VolumeFile> open_with(const fs::path& path, std::span<const std:
   ArrayLayout layout;
   const bool single_file = NIFTI_ONEFILE(header);
   constexpr std::int64_t header_and_extension_flags = sizeof header + 4;
-  layout.file = single_file ? path : pair_member(path, ".img", ".IMG");
+  layout.file = single_file ? header_path : pair_member(named, ".img", ".IMG");
   // Bare voxels may start like gzip by chance, so for an .img the name decides.
   const bool named_gzip = lowercase(layout.file.extension().string()) == ".gz";
   layout.compression = single_file || named_gzip ? compression_of(layout.file) : Compression::none;
@@ -128,10 +133,10 @@ std::unique_ptr<VolumeFile> open_nifti(const fs::path& path) {
   for (const bool swapped : {false, true}) {
     const std::uint32_t header_bytes = swapped ? __builtin_bswap32(size) : size;
     if (header_bytes == sizeof(nifti_1_header)) {
-      return open_with<nifti_1_header>(header_path, bytes, swapped);
+      return open_with<nifti_1_header>(path, header_path, bytes, swapped);
     }
     if (header_bytes == sizeof(nifti_2_header)) {
-      return open_with<nifti_2_header>(header_path, bytes, swapped);
+      return open_with<nifti_2_header>(path, header_path, bytes, swapped);
     }
   }
   throw FileError("it does not start with a NIfTI header");

@@ -1,5 +1,6 @@
 #include "io/header_fields.hpp"
 #include "io/text_reader.hpp"
+#include "io/units.hpp"
 #include "io/volume_file.hpp"
 
 #include <array>
@@ -24,9 +25,7 @@ HeaderFields read_fields(TextReader& text) {
           "its header has a line that is no field: it is truncated, or lacks the blank line before the data");
     }
     fields.add(line->substr(0, colon), line->substr(colon + 1));
-    if (fields.find({"data file"}).value_or("").starts_with("LIST")) {
-      break;
-    }
+    require_one_data_file(fields.find({"data file"}).value_or("")); // A list would follow in place of fields.
   }
   return fields;
 }
@@ -105,6 +104,21 @@ void complete_axes(Affine& matrix, int given) {
   }
 }
 
+/// `field` has a quoted unit for each axis, of which `chosen` are the matrix's rows.
+void unify_units(std::string_view field, const std::array<std::size_t, 3>& chosen, Affine& matrix) {
+  std::vector<std::string_view> units;
+  for (std::size_t open = field.find('"'); open != std::string_view::npos;) {
+    const std::size_t close = std::min(field.find('"', open + 1), field.size());
+    units.push_back(field.substr(open + 1, close - open - 1));
+    open = field.find('"', close + 1);
+  }
+  const auto unit = [&](int row) { return chosen[row] < units.size() ? units[chosen[row]] : ""; };
+  const Vec3d factors = to_unit_of_x({unit(0), unit(1), unit(2)});
+  for (int row = 0; row < 3; ++row) {
+    std::ranges::for_each(matrix.rows[row], [&](double& entry) { entry *= factors[row]; });
+  }
+}
+
 VolumeInfo describe(const HeaderFields& fields) {
   const auto axes = parse_number<std::uint8_t>(fields.required("dimension"), "dimension");
   const auto sizes = parse_numbers<std::int64_t>(fields.required("sizes"), axes, "sizes field");
@@ -124,6 +138,7 @@ VolumeInfo describe(const HeaderFields& fields) {
   info.type = voxel_type(fields.required("type"));
   info.space = space_of(fields);
   std::array<std::int64_t, 3> size{1, 1, 1};
+  std::array<std::size_t, 3> spatial_axes{axes, axes, axes};
   int spatial = 0;
   for (std::size_t axis = 0; axis < axes; ++axis) {
     const bool plain_kind = std::ranges::count(split("domain space ??? none"), kinds[axis]) > 0;
@@ -141,6 +156,7 @@ VolumeInfo describe(const HeaderFields& fields) {
       info.index_to_world.rows[spatial][spatial] = step;
       info.index_to_world.rows[spatial][3] = std::isnan(mins[axis]) ? 0 : mins[axis] + (on_nodes ? 0 : step / 2);
     }
+    spatial_axes[spatial] = axis;
     size[spatial++] = sizes[axis];
   }
   info.size = {size[0], size[1], size[2]};
@@ -150,6 +166,8 @@ VolumeInfo describe(const HeaderFields& fields) {
   if (const auto origin = fields.find({"space origin"})) {
     info.index_to_world.set_column(3, parse_vectors(*origin, 1, "space origin").front().value_or(Vec3d{}));
   }
+  unify_units(fields.find({direction_text ? "space units" : "units"}).value_or(""),
+              direction_text ? std::array<std::size_t, 3>{0, 1, 2} : spatial_axes, info.index_to_world);
   return info;
 }
 
@@ -175,9 +193,6 @@ void set_encoding(const HeaderFields& fields, VoxelType type, ArrayLayout& layou
 
 void locate_data(const HeaderFields& fields, ArrayLayout& layout) {
   if (const auto name = fields.find({"data file"})) {
-    if (name->starts_with("LIST") || (name->find('%') != std::string_view::npos && split(*name).size() >= 4)) {
-      throw FileError("its data is spread over several files, which is not supported: save it as one");
-    }
     layout.file = layout.file.parent_path() / *name;
     layout.offset = 0;
   }

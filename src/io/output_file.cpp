@@ -12,13 +12,17 @@ namespace cubrick::io {
 
 OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
   constexpr mode_t default_mode = 0666;
-  std::error_code error;
-  target_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  if (error) {
-    fail<FileError>("cannot write '{}': {}", path_.string(), error.message());
+  constexpr int most_links = 40;
+  std::error_code error; // The calls below meet the same error, and report it.
+  target_ = std::filesystem::absolute(path, error);
+  for (int links = 0; links < most_links && std::filesystem::is_symlink(target_, error); ++links) {
+    target_ = target_.parent_path() / std::filesystem::read_symlink(target_, error);
   }
   struct stat existing{};
   const bool replaces = stat(target_.c_str(), &existing) == 0;
+  if (!replaces && errno != ENOENT) {
+    fail_with_errno();
+  }
   if (replaces && !S_ISREG(existing.st_mode)) {
     fail<FileError>("cannot write '{}': it exists and is not a regular file", path_.string());
   }

@@ -1,11 +1,12 @@
-#include "io/header_fields.hpp"
+#include "core/fail.hpp"
+#include "io/tiff_description.hpp"
 #include "io/volume_file.hpp"
 
 #include <tiffio.h>
 
 #include <array>
-#include <cmath>
 #include <cstring>
+#include <vector>
 
 namespace cubrick::io {
 namespace {
@@ -54,6 +55,9 @@ private:
 VolumeInfo describe_page(const Tiff& tiff) {
   constexpr std::array formats{"", "uint", "int", "float"};
   require_single(tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL), "channels");
+  if (tiff.field<std::uint32_t>(TIFFTAG_IMAGEDEPTH) > 1) {
+    throw FileError("its pages are volumes themselves, which is not supported: save one slice a page");
+  }
   const auto format = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
   const std::string type = fmt::format("{}{}", format < formats.size() ? formats[format] : "complex or untyped ",
                                        tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE));
@@ -61,52 +65,33 @@ VolumeInfo describe_page(const Tiff& tiff) {
           voxel_type_spelled(type)};
 }
 
-void require_layers(const VolumeInfo& info, std::int64_t described) {
-  if (described != info.size.z) {
-    fail<FileError>("its description lists {} slices, but it has {} pages", described, info.size.z);
+/// Moves to the next page that is no thumbnail. Returns false if there is none.
+bool next_page(const Tiff& tiff) {
+  while (TIFFReadDirectory(tiff.get()) != 0) {
+    if ((tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
+      return true;
+    }
   }
-}
-
-void apply_imagej(const Tiff& tiff, std::string_view description, VolumeInfo& info) {
-  HeaderFields fields;
-  for (const std::string_view line : split(description, "\n")) {
-    fields.add(line.substr(0, line.find('=')), line.substr(line.find('=') + 1));
-  }
-  require_single(fields.number<std::int64_t>("channels", 1), "channels");
-  require_single(fields.number<std::int64_t>("frames", 1), "time points");
-  require_layers(info, fields.number<std::int64_t>("images", info.size.z));
-  const auto step = [&](std::uint32_t tag) { return tiff.field<float>(tag) > 0 ? 1.0 / tiff.field<float>(tag) : 1.0; };
-  info.index_to_world =
-      Affine::scaling({step(TIFFTAG_XRESOLUTION), step(TIFFTAG_YRESOLUTION), fields.number("spacing", 1.0)});
-  if (fields.number("cf", -1) == 0) { // A straight-line calibration, as for signed 16-bit images.
-    info.intercept = fields.number("c0", 0.0);
-    info.slope = fields.number("c1", 1.0);
-  }
-}
-
-void apply_ome(std::string_view description, VolumeInfo& info) {
-  const auto attribute = [&](std::string_view name, auto otherwise) {
-    const std::size_t start = description.find(fmt::format(" {}=", name));
-    const auto quoted = split(start == std::string_view::npos ? "" : description.substr(start, 80), "\"'");
-    return quoted.size() < 2 ? otherwise : parse_number<decltype(otherwise)>(quoted[1], name);
-  };
-  require_single(attribute("SizeC", std::int64_t{1}), "channels");
-  require_single(attribute("SizeT", std::int64_t{1}), "time points");
-  require_layers(info, attribute("SizeZ", info.size.z));
-  info.index_to_world = Affine::scaling(
-      {attribute("PhysicalSizeX", 1.0), attribute("PhysicalSizeY", 1.0), attribute("PhysicalSizeZ", 1.0)});
-}
-
-VolumeInfo describe_stack(const Tiff& tiff) {
-  VolumeInfo info = describe_page(tiff);
-  info.size.z = TIFFNumberOfDirectories(tiff.get());
   tiff.check(true);
-  const char* text = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-  const std::string_view description = text != nullptr ? text : "";
-  if (description.starts_with("ImageJ=")) {
-    apply_imagej(tiff, description, info);
-  } else if (description.find("<OME") != std::string_view::npos) {
-    apply_ome(description, info);
+  return false;
+}
+
+std::int64_t count_pages(const std::filesystem::path& path) {
+  const Tiff tiff(path);
+  tiff.check(TIFFNumberOfDirectories(tiff.get()) > 0); // Only this call notices a cut-off link to the next page.
+  std::int64_t pages = 1;
+  while (next_page(tiff)) {
+    ++pages;
+  }
+  return pages;
+}
+
+VolumeInfo describe_stack(const Tiff& tiff, std::int64_t pages) {
+  VolumeInfo info = describe_page(tiff);
+  info.size.z = pages;
+  const auto step = [&](std::uint32_t tag) { return tiff.field<float>(tag) > 0 ? 1.0 / tiff.field<float>(tag) : 1.0; };
+  if (const char* description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION)) {
+    apply_tiff_description(description, {step(TIFFTAG_XRESOLUTION), step(TIFFTAG_YRESOLUTION), 1}, info);
   }
   return info;
 }
@@ -114,12 +99,12 @@ VolumeInfo describe_stack(const Tiff& tiff) {
 /// Each page is a layer.
 class TiffStack final : public VolumeFile {
 public:
-  explicit TiffStack(std::unique_ptr<Tiff> tiff)
-      : VolumeFile(describe_stack(*tiff)), tiff_(std::move(tiff)), page_(describe_page(*tiff_)) {}
+  TiffStack(std::unique_ptr<Tiff> tiff, const VolumeInfo& info)
+      : VolumeFile(info), tiff_(std::move(tiff)), page_(describe_page(*tiff_)) {}
 
   void read(std::span<std::byte> layers) override {
     for (; !layers.empty(); layers = layers.subspan(page_.bytes()), ++pages_read_) {
-      tiff_->check(pages_read_ == 0 || TIFFReadDirectory(tiff_->get()) != 0);
+      tiff_->check(pages_read_ == 0 || next_page(*tiff_));
       if (describe_page(*tiff_) != page_) {
         fail<FileError>("page {} differs from the first in size or type", pages_read_ + 1);
       }
@@ -165,7 +150,26 @@ private:
 } // namespace
 
 std::unique_ptr<VolumeFile> open_tiff(const std::filesystem::path& path) {
-  return std::make_unique<TiffStack>(std::make_unique<Tiff>(path));
+  auto tiff = std::make_unique<Tiff>(path);
+  const std::int64_t pages = count_pages(path);
+  const VolumeInfo info = describe_stack(*tiff, pages);
+  if (info.size.z == pages) {
+    return std::make_unique<TiffStack>(std::move(tiff), info);
+  }
+  // ImageJ's large stacks, and tifffile's truncated ones, have one page that all the slices follow.
+  const std::string_view description = tiff->field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+  const bool contiguous =
+      description.starts_with("ImageJ=") || description.find("\"truncated\": true") != std::string_view::npos;
+  if (pages > 1 || !contiguous || TIFFIsTiled(tiff->get()) != 0 ||
+      tiff->field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) {
+    fail<FileError>("its description lists {} slices, but its pages number {}", info.size.z, pages);
+  }
+  ArrayLayout layout;
+  layout.file = path;
+  layout.offset = TIFFGetStrileOffset(tiff->get(), 0);
+  layout.byte_order = TIFFIsBigEndian(tiff->get()) != 0 ? std::endian::big : std::endian::little;
+  layout.ends_data = false;
+  return open_array(info, layout);
 }
 
 } // namespace cubrick::io

@@ -52,7 +52,18 @@ VoxelType voxel_type_spelled(std::string_view name, const std::array<std::string
       return type;
     }
   }
-  fail<FileError>("its voxel type, '{:.40}', is not supported: save it with integers of up to 32 bits or floats", name);
+  fail<FileError>("its voxel type, '{:.40}', is not supported: save it with 8, 16 or 32-bit integers or with floats",
+                  name);
+}
+
+void require_one_data_file(std::string_view field) {
+  const std::vector<std::string_view> words = split(field);
+  const bool ends_in_number =
+      words.size() > 1 && words.back().find_first_not_of("-0123456789") == std::string_view::npos;
+  const bool list = !words.empty() && words.front() == "LIST" && (words.size() == 1 || words.back().size() <= 2);
+  if (list || (ends_in_number && field.find('%') != std::string_view::npos)) {
+    throw FileError("its data is spread over several files, which is not supported: save it as one");
+  }
 }
 
 void require_single(std::int64_t count, std::string_view what) {

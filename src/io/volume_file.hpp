@@ -36,6 +36,8 @@ struct ArrayLayout {
   std::int64_t skip = 0;
   std::endian byte_order = std::endian::little;
   bool as_text = false;
+  /// Whether anything after the voxels shows that the header is wrong.
+  bool ends_data = true;
 };
 
 std::unique_ptr<VolumeFile> open_array(const VolumeInfo& info, const ArrayLayout& layout);
@@ -48,6 +50,9 @@ std::unique_ptr<VolumeFile> open_tiff(const std::filesystem::path& path);
 /// Accepts a type's own name, such as "uint8", and the format's `spellings`: for each VoxelType in
 /// order, names in lower case with commas between.
 VoxelType voxel_type_spelled(std::string_view name, const std::array<std::string_view, 8>& spellings = {});
+
+/// Throws if a header's data file is "LIST", or a pattern with its numbers, such as "slice%03d.raw 1 9 1".
+void require_one_data_file(std::string_view field);
 
 /// Throws unless `count`, the length of an axis beyond the three of space, is 1.
 void require_single(std::int64_t count, std::string_view what);

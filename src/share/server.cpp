@@ -170,6 +170,13 @@ void Server::update_readers() {
 
 /// Sends whatever the reader is owed. Returns false if a message did not fit; a later call resumes.
 bool Server::update(Reader& reader) {
+  // A copy is offered before it is committed, so that readers have it if the writer dies right after.
+  if (!offer(reader, current_) || (reserved_ != kNone && !offer(reader, reserved_))) {
+    return false;
+  }
+  if (!reader.offered.contains(current_)) {
+    return true; // It is far behind, and its old copies are all that it has until it catches up.
+  }
   for (auto copy = reader.offered.begin(); copy != reader.offered.end();) {
     if (slots_.contains(*copy)) {
       ++copy;
@@ -179,14 +186,10 @@ bool Server::update(Reader& reader) {
       return false;
     }
   }
-  // A copy is offered before it is committed, so that readers have it if the writer dies right after.
-  if (!offer(reader, current_) || (reserved_ != kNone && !offer(reader, reserved_))) {
-    return false;
-  }
   Slot& current = slots_.at(current_);
   for (auto request = reader.requests.begin(); request != reader.requests.end();) {
     const auto [ticket, seen] = *request;
-    if (seen >= current.last_version || !reader.offered.contains(current_)) {
+    if (seen >= current.last_version) {
       ++request;
     } else if (send_message(reader.socket, {.kind = Kind::grant, .copy = current_, .ticket = ticket})) {
       reader.leases[ticket] = current_;

@@ -15,7 +15,12 @@ std::shared_ptr<std::byte> map_file(const Descriptor& descriptor, std::size_t by
   if (address == MAP_FAILED) {
     fail<OutOfMemory>("cannot map {} bytes of shared memory: {}", bytes, errno_text());
   }
-  return {static_cast<std::byte*>(address), [bytes](std::byte* mapped) { munmap(mapped, bytes); }};
+  madvise(address, bytes, MADV_DONTFORK); // Or a forked child would keep every copy in memory.
+  return {static_cast<std::byte*>(address), [bytes, owner = getpid()](std::byte* mapped) {
+            if (getpid() == owner) {
+              munmap(mapped, bytes);
+            }
+          }};
 }
 
 } // namespace

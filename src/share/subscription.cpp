@@ -13,6 +13,7 @@ namespace {
 
 /// How long a publisher may take over an answer that it owes.
 constexpr std::chrono::seconds kPatience{30};
+constexpr std::chrono::seconds kGrace{1};
 
 [[noreturn]] void fail_silent(std::string_view name) {
   fail<LiveError>("the publisher of '{}' has not answered for {} s: it is stopped or still loading", name,
@@ -21,7 +22,8 @@ constexpr std::chrono::seconds kPatience{30};
 
 std::shared_ptr<KnownCopy> accept_offer(std::vector<Descriptor>& descriptors) {
   if (descriptors.size() != 2) {
-    fail<LiveError>("this process has too many open files to take the publisher's memory: raise 'ulimit -n'");
+    fail<LiveError>(
+        "this process has too many open files to take the publisher's memory: raise 'ulimit -n' and attach again");
   }
   const auto map_ledger = [&](std::size_t bytes) {
     return std::reinterpret_pointer_cast<const Ledger>(map_shared(Device::cpu(), descriptors[0], bytes));
@@ -154,15 +156,17 @@ std::optional<Subscription::Grant> Subscription::acquire(Version seen, Clock::ti
   Request& request = requests_.at(ticket);
   const auto settled = [&] { return request.granted || publisher_gone_ || !failure_.empty(); };
 
-  // The timeout is for a new version to appear. The grant for one that exists is always waited for.
-  bool owed = false;
-  while (!settled() && !owed) {
-    owed = seen == 0 || newest_whole_copy(seen);
-    if (!owed && Clock::now() >= deadline) {
-      request.awaited = false;
-      return std::nullopt;
-    }
-    changed_.wait_until(lock, owed ? Clock::now() + kPatience : deadline, settled);
+  // A version that exists already gets a moment for its grant to arrive, however short the timeout.
+  if (seen > 0 && !newest_whole_copy(seen)) {
+    changed_.wait_until(lock, deadline, settled);
+  }
+  const Clock::time_point give_up = Clock::now() + kPatience;
+  if (seen == 0 || newest_whole_copy(seen)) {
+    changed_.wait_until(lock, std::clamp(deadline, Clock::now() + kGrace, give_up), settled);
+  }
+  if (!settled() && deadline < give_up) {
+    request.awaited = false;
+    return std::nullopt;
   }
   if (request.granted) {
     return Grant{requests_.extract(ticket).mapped().granted, ticket};

@@ -30,7 +30,8 @@ protected:
     return replaced(kMetaImageHeader, from, to) + sample_voxels();
   }
 
-  [[nodiscard]] std::string tiff(bool tiled) const {
+  [[nodiscard]] std::string tiff(bool tiled,
+                                 const char* description = "ImageJ=1.54\nimages=8\nslices=8\nspacing=2\n") const {
     const Field<std::int16_t> field = sample_field();
     TIFF* file = TIFFOpen((directory / "made.tif").c_str(), "w");
     for (std::int64_t z = 0; z < field.size.z; ++z) {
@@ -41,7 +42,7 @@ protected:
       TIFFSetField(file, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
       TIFFSetField(file, TIFFTAG_XRESOLUTION, 2.0);
       TIFFSetField(file, TIFFTAG_YRESOLUTION, 1.0);
-      TIFFSetField(file, TIFFTAG_IMAGEDESCRIPTION, "ImageJ=1.54\nimages=8\nslices=8\nspacing=2\n");
+      TIFFSetField(file, TIFFTAG_IMAGEDESCRIPTION, description);
       auto page = Field<std::int16_t>::of({tiled ? 16 : 12, 16, 1},
                                           [&](const Index3& at) { return field[{at.x % 12, at.y % 10, z}]; });
       if (tiled) {
@@ -81,9 +82,34 @@ TEST_F(Reading, FilesAsPeopleSaveThem) {
   expect_sample("windows.nrrd", "\xEF\xBB\xBF" + nrrd("\n", "\r\n") + "\r\n");
   expect_sample("notes.nrrd", nrrd("endian: little", "# a: b\nsizes:=mine\nEndian:  LITTLE "));
   expect_sample("windows.mha", "\xEF\xBB\xBF" + metaimage("\n", " \r\n"));
-  directory.write("my data.raw", sample_voxels());
-  expect_sample("detached.nhdr", replaced(kNrrdHeader, "raw\n\n", "raw\ndata file: ./my data.raw"));
-  expect_sample("detached.mhd", replaced(kMetaImageHeader, "LOCAL", "my data.raw"));
+  directory.write("LIST of 50% data.raw", sample_voxels());
+  expect_sample("detached.nhdr", replaced(kNrrdHeader, "raw\n\n", "raw\ndata file: ./LIST of 50% data.raw"));
+  expect_sample("detached.mhd", replaced(kMetaImageHeader, "LOCAL", "LIST of 50% data.raw"));
+}
+
+TEST_F(Reading, AxesTakeTheUnitOfX) {
+  expect_sample("a.nrrd", nrrd("0.5 1 2", "0.5 1000 0.002\nunits: \"microns\" \"nm\" \"mm\""));
+  expect_sample("imagej.tif", tiff(false, "ImageJ=1.54\nunit=\\u00B5m\nzunit=nm\nspacing=2000\n"));
+  expect_sample(
+      "ome.tif",
+      tiff(false, "<OME><Pixels SizeZ='8' PhysicalSizeX='0.5' PhysicalSizeZ='2000' PhysicalSizeZUnit='nm'/></OME>"));
+  EXPECT_FAILS(FileError, read("a.nrrd", nrrd("raw", "raw\nunits: \"mm\" \"mm\" \"s\"")), "'mm' and 's'");
+}
+
+TEST_F(Reading, ANiftiPairIsTheOneNamed) {
+  const auto header = [](float spacing) {
+    return sample_nifti([&](nifti_1_header& fields) {
+             fields.magic[1] = 'i';
+             fields.vox_offset = 0;
+             fields.pixdim[3] = spacing;
+           })
+        .substr(0, sizeof(nifti_1_header));
+  };
+  directory.write("pair.hdr", header(7));
+  directory.write("pair.img", std::string(sample_voxels().size(), 'x'));
+  directory.write("pair.hdr.gz", gzip(header(2)));
+  expect_sample("pair.img.gz", gzip(sample_voxels()));
+  expect_sample("pair.hdr.gz", gzip(header(2)));
 }
 
 TEST_F(Reading, NiftiPrefersTheSformAndAppliesTheSlope) {
@@ -136,6 +162,10 @@ TEST_F(Reading, InconsistentFilesAreRefusedWithTheCause) {
   EXPECT_FAILS(FileError, read("a.nrrd", nrrd("raw", "gzip")), "damaged");
   EXPECT_FAILS(FileError, read("a.nrrd", nrrd("raw", "raw\nkinds: vector domain domain")), "12 frames or channels");
   EXPECT_FAILS(FileError, read("a.nhdr", nrrd("raw", "raw\ndata file: lost.raw")), "lost.raw");
+  EXPECT_FAILS(FileError, read("a.nhdr", nrrd("raw", "raw\ndata file: z%02d.raw 1 8 1")), "several files");
+  EXPECT_FAILS(FileError, read("a.mhd", metaimage("LOCAL", "LIST 2D")), "several files");
+  EXPECT_FAILS(FileError, read("a.nrrd", nrrd("\n", "\r")), "carriage return");
+  EXPECT_FAILS(FileError, read("a.tif", tiff(false, R"({"shape": [4, 2, 10, 12]})")), "4 axes");
   EXPECT_FAILS(FileError, read("a.mha", metaimage("MET_SHORT", "MET_UCHAR")), "more data");
   EXPECT_FAILS(FileError, read("a.tif", replaced(tiff(false), "images=8", "images=9")), "9 slices");
 }

@@ -121,6 +121,10 @@ TEST_P(Writing, ReplacingKeepsPermissionsAndLinks) {
   EXPECT_TRUE(fs::is_symlink(directory / "link.ply"));
   EXPECT_TRUE(read_file(directory / "real.ply").starts_with("ply\n"));
   EXPECT_EQ(fs::status(directory / "real.ply").permissions(), owner_only);
+
+  fs::create_symlink("new.ply", directory / "dangling.ply");
+  write_mesh(directory / "dangling.ply", Mesh{});
+  EXPECT_EQ(read_file(directory / "new.ply"), read_file(directory / "real.ply"));
 }
 
 TEST_P(Writing, BadRequestsAreRefused) {

@@ -129,6 +129,35 @@ TEST_P(Processes, AStoppedReaderDoesNotStallTheWriter) {
   EXPECT_EQ(reader.ask("lease"), "1000");
 }
 
+TEST_P(Processes, AReaderStoppedWhileCopiesComeAndGoStillHasAWholeVersion) {
+  std::optional publisher = publish_versions(context(), "churn");
+  Process& sleeper = start_peer("churn");
+  ASSERT_EQ(sleeper.ask("attach"), "attached");
+  sleeper.suspend();
+  {
+    const LiveReader hoarder("churn");
+    std::vector<Lease> leases;
+    while (commit_next(context(), *publisher) < 12) {
+      leases.push_back(hoarder.lease());
+    }
+  }
+  EXPECT_TRUE(within(
+      5s, [&] { return context().memory_use().current == static_cast<std::uint64_t>(2 * publisher->info().bytes()); }));
+  publisher.reset();
+  sleeper.signal(SIGCONT);
+  EXPECT_GT(std::stoi(sleeper.ask("lease")), 1);
+}
+
+TEST_P(Processes, AStoppedPublisherDoesNotDefeatATimeout) {
+  Process& writer = start_peer("frozen");
+  ASSERT_EQ(writer.ask("publish"), "1");
+  const LiveReader reader("frozen");
+  writer.suspend();
+  EXPECT_FALSE(reader.wait_newer(0, 10ms));
+  writer.signal(SIGCONT);
+  EXPECT_EQ(verified_version(context(), reader.lease()), 1);
+}
+
 TEST_P(Processes, ANameIsRefusedWhileInUseAndReclaimedWhenStale) {
   Process& owner = start_peer("contested");
   ASSERT_EQ(owner.ask("publish"), "1");
@@ -153,7 +182,7 @@ TEST(Forking, AChildNeitherUsesNorHarmsTheParentsVolume) {
     lease.reset();
     reader.reset();
     publisher.reset();
-    _exit(refused ? 0 : 1);
+    _exit(refused && read_file("/proc/self/maps").find("memfd:cubrick") == std::string::npos ? 0 : 1);
   }
   int status = -1;
   waitpid(child, &status, 0);
