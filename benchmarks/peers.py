@@ -107,7 +107,8 @@ def cupmb(volume: Array, level: float) -> Extractor:
     lookup = f"""
     namespace cupmb {{
     template <typename T, typename I, I dim>
-    __device__ __forceinline__ T scalar(const trove::array<T, dim>&, const trove::array<I, dim>& i, const float* field) {{
+    __device__ __forceinline__
+    T scalar(const trove::array<T, dim>&, const trove::array<I, dim>& i, const float* field) {{
       const size_t x = min((int)trove::get<0>(i), {n - 1}), y = min((int)trove::get<1>(i), {n - 1});
       return field[x + {n} * (y + {n} * (size_t)min((int)trove::get<2>(i), {n - 1}))] - {level}f;
     }}

@@ -37,7 +37,7 @@ CUBRICK_INLINE std::uint32_t count_bits(std::uint32_t word) {
 /// Clears the lowest set bit of a nonzero word and returns its position.
 CUBRICK_INLINE std::uint32_t take_lowest_bit(std::uint32_t& word) {
 #ifdef __CUDA_ARCH__
-  const std::uint32_t position = __ffs(static_cast<int>(word)) - 1;
+  const std::uint32_t position = __popc((word - 1) & ~word); // __ffs takes two slow instructions.
 #else
   const std::uint32_t position = __builtin_ctz(word);
 #endif

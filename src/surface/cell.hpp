@@ -5,7 +5,8 @@
 // How the corners and edges of a cell are numbered.
 //
 // Corner x + 2y + 4z lies in voxel row y + 2z of the cell's four. Edges 0 to 3 run along y and z at
-// the low x, edges 4 to 7 along x, and edges 8 to 11 are edges 0 to 3 at the high x.
+// the low x, edges 4 to 7 along x, and edges 8 to 11 are edges 0 to 3 at the high x. In the last cell
+// of a word those four belong to the next words, and go by the numbers 12 to 15.
 namespace cubrick::surface {
 
 constexpr int kCellEdges = 12;
@@ -42,8 +43,16 @@ public:
     return static_cast<std::uint32_t>(bits_ >> kCountShift);
   }
 
-  [[nodiscard]] CUBRICK_INLINE constexpr std::uint32_t edge(std::uint32_t triangle, std::uint32_t vertex) const {
-    return static_cast<std::uint32_t>(bits_ >> (12 * triangle + 4 * vertex)) & 15;
+  /// A triangle's three edges, four bits each.
+  [[nodiscard]] CUBRICK_INLINE constexpr std::uint32_t edges(std::uint32_t triangle) const {
+    return static_cast<std::uint32_t>(bits_ >> (12 * triangle)) & 0xFFF;
+  }
+
+  /// The same triangles in cell `bit` of a word.
+  [[nodiscard]] CUBRICK_INLINE constexpr CellCase at(std::uint32_t bit) const {
+    CellCase placed = *this;
+    placed.bits_ |= bit == 31 ? (bits_ & 0x0888'8888'8888'8888) >> 1 : 0;
+    return placed;
   }
 
 private:

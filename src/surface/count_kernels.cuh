@@ -20,8 +20,10 @@ struct Counted {
 constexpr std::uint32_t kTileGroups = surface::kTileWords / 32;
 
 constexpr std::uint32_t kCountThreads = 128;
-constexpr std::uint32_t kScanThreads = 1024;
-constexpr std::uint32_t kTilesPerThread = 4;
+constexpr std::uint32_t kScanThreads = 512;
+
+/// A tile's vertices and triangles.
+using TileTotal = uint2;
 
 /// Three counts in one integer, so that one scan adds them all.
 struct TileCounts {
@@ -92,7 +94,8 @@ __device__ inline std::uint32_t list_candidates(const surface::Scratch& scratch,
 /// One block for each tile. It queues the tile's groups; their order in the queue does not matter,
 /// since each knows its place in the mesh.
 static __global__ void __launch_bounds__(kCountThreads)
-    count_tiles(const __grid_constant__ surface::Scratch scratch, Progress* progress, std::uint32_t* groups) {
+    count_tiles(const __grid_constant__ surface::Scratch scratch, Progress* progress, TileTotal* tile_totals,
+                std::uint32_t* groups) {
   using namespace surface;
   using Scan = cub::BlockScan<std::uint64_t, kCountThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage scan_storage[2]; // Used in turn, which saves a barrier each round.
@@ -121,7 +124,8 @@ static __global__ void __launch_bounds__(kCountThreads)
     const std::uint32_t tile_groups = divide_up(tile.active_words(), 32U);
     std::uint32_t slot = 0;
     if (threadIdx.x == 0) {
-      scratch.tiles[blockIdx.x] = {tile.triangles(), tile.vertices(), tile.active_words()};
+      scratch.tiles[blockIdx.x].active_words = tile.active_words();
+      tile_totals[blockIdx.x] = {tile.vertices(), tile.triangles()};
       slot = tile_groups > 0 ? atomicAdd(&progress->groups, tile_groups) : 0;
     }
     slot = __shfl_sync(~0U, slot, 0);
@@ -131,41 +135,38 @@ static __global__ void __launch_bounds__(kCountThreads)
   }
 }
 
-/// One block turns the tiles' totals into offsets.
+/// Turns the tiles' totals into offsets, one tile to a thread. Each block adds up all the tiles before
+/// its own: they are few, and that is faster than waiting for other blocks.
 static __global__ void __launch_bounds__(kScanThreads)
-    scan_tiles(surface::Tile* tiles, std::uint32_t tile_count, const Progress* progress, std::uint32_t job_serial,
-               Counted* counted) {
+    scan_tiles(const TileTotal* tile_totals, surface::Tile* tiles, std::uint32_t tile_count, const Progress* progress,
+               std::uint32_t job_serial, Counted* counted) {
   using Scan = cub::BlockScan<std::uint64_t, kScanThreads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ Scan::TempStorage scan_storage[2];
-  // A round's vertices and triangles share an integer, 32 bits each.
-  constexpr std::uint32_t round_tiles = kScanThreads * kTilesPerThread;
-  static_assert(std::uint64_t{round_tiles} * surface::kTileWords * 32 * surface::kMostCellTriangles < (1ULL << 32));
-
-  surface::Totals totals;
-  for (std::uint32_t first = 0; first < tile_count; first += round_tiles) {
-    const std::uint32_t own_first = first + threadIdx.x * kTilesPerThread;
-    surface::Tile own[kTilesPerThread];
-    std::uint64_t counts[kTilesPerThread];
-#pragma unroll
-    for (std::uint32_t i = 0; i < kTilesPerThread; ++i) {
-      own[i] = own_first + i < tile_count ? tiles[own_first + i] : surface::Tile{};
-      counts[i] = (own[i].first_triangle << 32) | own[i].first_vertex;
-    }
-    std::uint64_t round_total = 0;
-    Scan(scan_storage[first / round_tiles % 2]).ExclusiveSum(counts, counts, round_total);
-#pragma unroll
-    for (std::uint32_t i = 0; i < kTilesPerThread; ++i) {
-      if (own_first + i < tile_count) {
-        tiles[own_first + i] = {totals.triangles + (counts[i] >> 32),
-                                static_cast<std::uint32_t>(totals.vertices + counts[i]), own[i].active_words};
-      }
-    }
-    totals.triangles += round_total >> 32;
-    totals.vertices += static_cast<std::uint32_t>(round_total);
+  __shared__ Scan::TempStorage scan_storage[3];
+  const std::uint32_t tile = blockIdx.x * kScanThreads + threadIdx.x;
+  const TileTotal own = tile < tile_count ? tile_totals[tile] : TileTotal{};
+  const Progress state = *progress;
+  std::uint64_t vertices = 0;
+  std::uint64_t triangles = 0;
+#pragma unroll 8
+  for (std::uint32_t block = 0; block < blockIdx.x; ++block) {
+    const TileTotal earlier = tile_totals[block * kScanThreads + threadIdx.x];
+    vertices += earlier.x;
+    triangles += earlier.y;
   }
-  if (threadIdx.x == 0) {
-    totals.has_holes = progress->holes_in_job == job_serial;
-    *counted = {totals, progress->groups};
+  std::uint64_t before = 0;
+  std::uint64_t in_block = 0;
+  Scan(scan_storage[0]).ExclusiveSum(vertices, before, vertices);
+  Scan(scan_storage[1]).ExclusiveSum(triangles, before, triangles);
+  // Within a block each count fits 32 bits, so one scan does both.
+  Scan(scan_storage[2]).ExclusiveSum((std::uint64_t{own.y} << 32) | own.x, before, in_block);
+  vertices += static_cast<std::uint32_t>(before);
+  triangles += before >> 32;
+  if (tile < tile_count) {
+    tiles[tile].first_triangle = triangles;
+    tiles[tile].first_vertex = static_cast<std::uint32_t>(vertices);
+  }
+  if (tile + 1 == tile_count) {
+    *counted = {{vertices + own.x, triangles + own.y, state.holes_in_job == job_serial}, state.groups};
   }
 }
 

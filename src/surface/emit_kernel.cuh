@@ -7,24 +7,42 @@
 
 // Each warp emits one group. Its lanes first hold a word each. They then list the words' cells, and
 // later their edges, in a queue, and take those 32 at a time, so that every lane has work however the
-// surface lies. Results pass through shared memory to reach the mesh as contiguous stores.
+// surface lies. Each store to the mesh is of 32 consecutive integers.
 namespace cubrick::cuda {
 
 constexpr std::uint32_t kEmitWarps = 4;
+/// As many as the shared memory allows.
+constexpr std::uint32_t kEmitBlocksPerProcessor = 10;
 constexpr std::uint32_t kQueueLength = 256;
 
 struct MeshPointers {
-  std::uint32_t* positions;
-  std::uint32_t* normals;
+  float* positions;
+  float* normals;
   std::uint32_t* triangles;
 };
 
+/// A triangle that waits for its vertex numbers.
+struct PendingTriangle {
+  std::uint32_t packed;
+
+  __device__ static PendingTriangle of(std::uint32_t owner, std::uint32_t bit, std::uint32_t edges) {
+    return {(31 - bit) | (edges << 5) | (owner << 17)};
+  }
+  /// The lane that holds its word.
+  [[nodiscard]] __device__ std::uint32_t owner() const { return packed >> 17; }
+  [[nodiscard]] __device__ std::uint32_t cells_after() const { return packed & 31; }
+  [[nodiscard]] __device__ std::uint32_t edge(std::uint32_t corner) const { return (packed >> (5 + 4 * corner)) & 15; }
+};
+
 struct WarpStorage {
-  surface::Corners corners[32];
-  surface::CellVertices cell_vertices[32];
-  /// The vertex numbers of each lane's cell, by edge and then lane, which avoids bank conflicts.
-  std::uint32_t numbers[surface::kCellEdges * 32];
-  std::uint32_t staged[3 * surface::kMostCellTriangles * 32];
+  struct {
+    surface::CellVertices vertices;
+    surface::EdgeRun spreads_lanes_over_banks;
+  } words[32];
+  union {
+    PendingTriangle triangles[surface::kMostCellTriangles * 32];
+    float components[3 * 32];
+  };
   /// Entries are bit + 32 * lane + 1024 * axis.
   std::uint16_t queue[kQueueLength];
 };
@@ -71,70 +89,86 @@ __device__ __forceinline__ void for_each_batch(std::uint32_t (&masks)[kMasks], s
   }
 }
 
-/// Moves `count` staged integers, at most 32 * kRounds, to the mesh and advances `out`.
-template <std::uint32_t kRounds>
-__device__ __forceinline__ void flush(const std::uint32_t* staged, std::uint32_t count, std::uint32_t*& out) {
+/// Stores the first `count` lanes' vectors and advances `out`.
+__device__ __forceinline__ void store_vectors(WarpStorage& storage, const Vec3f& vector, std::uint32_t count,
+                                              float*& out) {
   const std::uint32_t lane = threadIdx.x % 32;
-  __syncwarp();
-#pragma unroll
-  for (std::uint32_t round = 0; round < kRounds; ++round) {
-    if (round % 3 == 0 && round > 0 && 32 * round >= count) {
-      break;
-    }
-    if (lane + 32 * round < count) {
-      cub::ThreadStore<cub::STORE_CS>(out + lane + 32 * round, staged[lane + 32 * round]);
-    }
-  }
-  __syncwarp();
-  out += count;
-}
-
-__device__ __forceinline__ void flush_vectors(WarpStorage& storage, const Vec3f& vector, std::uint32_t count,
-                                              std::uint32_t*& out) {
 #pragma unroll
   for (int axis = 0; axis < 3; ++axis) {
-    storage.staged[3 * (threadIdx.x % 32) + axis] = __float_as_uint(vector[axis]);
+    storage.components[3 * lane + axis] = vector[axis];
   }
-  flush<3>(storage.staged, 3 * count, out);
+  __syncwarp();
+#pragma unroll
+  for (std::uint32_t round = 0; round < 3; ++round) {
+    if (lane + 32 * round < 3 * count) {
+      cub::ThreadStore<cub::STORE_CS>(out + lane + 32 * round, storage.components[lane + 32 * round]);
+    }
+  }
+  __syncwarp();
+  out += 3 * count;
 }
 
-__device__ __forceinline__ void emit_triangles(WarpStorage& storage, std::uint32_t cells, bool mirrors,
-                                               std::uint32_t* out) {
+/// Numbers and stores the pending triangles, one index to a lane, and advances `out`.
+__device__ __forceinline__ void store_triangles(const WarpStorage& storage, std::uint32_t count, bool mirrors,
+                                                std::uint32_t*& out) {
+  __syncwarp();
+  for (std::uint32_t first = 0; first < count; first += 32) {
+    std::uint32_t vertices[3];
+#pragma unroll
+    for (std::uint32_t round = 0; round < 3; ++round) {
+      const std::uint32_t index = threadIdx.x % 32 + 32 * round;
+      const PendingTriangle triangle = storage.triangles[min(first + index / 3, count - 1)];
+      const std::uint32_t edge = triangle.edge((mirrors ? 2 * index : index) % 3);
+      const surface::EdgeRun run = storage.words[triangle.owner()].vertices.edges[edge];
+      vertices[round] = run.vertex(triangle.cells_after());
+    }
+#pragma unroll
+    for (std::uint32_t round = 0; round < 3; ++round) {
+      const std::uint32_t index = threadIdx.x % 32 + 32 * round;
+      if (first + index / 3 < count) {
+        cub::ThreadStore<cub::STORE_CS>(out + 3 * first + index, vertices[round]);
+      }
+    }
+  }
+  __syncwarp();
+  out += 3 * count;
+}
+
+__device__ __forceinline__ void emit_triangles(WarpStorage& storage, const surface::Corners& own_corners,
+                                               std::uint32_t cells, bool mirrors, std::uint32_t* out) {
   using namespace surface;
-  const std::uint32_t lane = threadIdx.x % 32;
+  std::uint32_t own_next_bits = 0; // Only the lowest bit of each next word matters, so one shuffle moves all four.
+#pragma unroll
+  for (int row = 0; row < 4; ++row) {
+    own_next_bits |= (own_corners.next_words[row] & 1) << row;
+  }
   std::uint32_t masks[] = {cells};
   for_each_batch(masks, storage.queue, [&](std::uint32_t entry, std::uint32_t count) {
     const std::uint32_t owner = entry / 32;
     const std::uint32_t bit = entry % 32;
-    const Corners corners = storage.corners[owner];
-    const CellCase cell = kCaseTable.cases[lane < count ? corners.of_cell(bit) : 0];
-    const CellVertices vertices = storage.cell_vertices[owner];
-    std::uint32_t* numbers = storage.numbers + lane;
-    vertices.number(bit, numbers, 32);
-
+    const std::uint32_t next_bits = __shfl_sync(~0U, own_next_bits, static_cast<int>(owner));
+    Corners corners{};
+#pragma unroll
+    for (int row = 0; row < 4; ++row) {
+      corners.rows[row] = __shfl_sync(~0U, own_corners.rows[row], static_cast<int>(owner));
+      corners.next_words[row] = next_bits >> row;
+    }
+    const CellCase cell = kCaseTable.cases[threadIdx.x % 32 < count ? corners.of_cell(bit) : 0].at(bit);
     const LaneSum triangles = sum_lanes(cell.count());
-    std::uint32_t* first = storage.staged + 3 * triangles.before;
-    std::uint32_t* second = first + (mirrors ? 2 : 1);
-    std::uint32_t* third = first + (mirrors ? 1 : 2);
 #pragma unroll
     for (std::uint32_t t = 0; t < kMostCellTriangles; ++t) {
-      if (t >= cell.count()) {
-        break;
+      if (t < cell.count()) {
+        storage.triangles[triangles.before + t] = PendingTriangle::of(owner, bit, cell.edges(t));
       }
-      const Triangle triangle{numbers[32 * cell.edge(t, 0)], numbers[32 * cell.edge(t, 1)],
-                              numbers[32 * cell.edge(t, 2)]};
-      first[3 * t] = triangle.x;
-      second[3 * t] = triangle.y;
-      third[3 * t] = triangle.z;
     }
-    flush<3 * kMostCellTriangles>(storage.staged, 3 * triangles.total, out);
+    store_triangles(storage, triangles.total, mirrors, out);
   });
 }
 
 template <bool kNormals, class T>
 __device__ __forceinline__ void emit_vertices(WarpStorage& storage, const surface::VertexPlacer<T>& placer,
                                               const surface::WordOrigin& at, const Vec3<std::uint32_t>& crossing,
-                                              std::uint32_t* positions, std::uint32_t* normals) {
+                                              float* positions, float* normals) {
   std::uint32_t masks[] = {crossing.x, crossing.y, crossing.z};
   for_each_batch(masks, storage.queue, [&](std::uint32_t entry, std::uint32_t count) {
     const auto owner = static_cast<int>(entry / 32); // A shuffle takes it modulo 32.
@@ -144,15 +178,15 @@ __device__ __forceinline__ void emit_vertices(WarpStorage& storage, const surfac
     Vec3f position{};
     Vec3f normal{};
     placer.template place<kNormals>(edge, position, normal);
-    flush_vectors(storage, position, count, positions);
+    store_vectors(storage, position, count, positions);
     if constexpr (kNormals) {
-      flush_vectors(storage, normal, count, normals);
+      store_vectors(storage, normal, count, normals);
     }
   });
 }
 
 template <class T, bool kNormals>
-__global__ void __launch_bounds__(32 * kEmitWarps)
+__global__ void __launch_bounds__(32 * kEmitWarps, kNormals ? 7 : kEmitBlocksPerProcessor)
     emit_groups(const __grid_constant__ surface::Scratch scratch,
                 const __grid_constant__ surface::VertexPlacer<T> placer, const std::uint32_t* groups,
                 std::uint32_t group_count, bool mirrors, MeshPointers mesh) {
@@ -172,20 +206,18 @@ __global__ void __launch_bounds__(32 * kEmitWarps)
   const WordOrigin at = scratch.grid.origin(word);
 
   WordEdges edges{};
+  Corners corners{};
   std::uint32_t cells = 0;
   if (group % kTileGroups * 32 + lane < tile.active_words) {
     edges = scratch.edges[word];
-    const Corners corners = Corners::load(scratch.inside, scratch.grid, word);
-    storage.corners[lane] = corners;
+    corners = Corners::load(scratch.inside, scratch.grid, word);
     cells = corners.mixed() & whole_cells(scratch, word, at);
-    if (cells != 0) {
-      storage.cell_vertices[lane] = CellVertices::load(scratch, word, cells);
-    }
+    storage.words[lane].vertices.load(scratch, word, cells);
   }
   const std::size_t first_triangle = tile.first_triangle + __shfl_sync(~0U, active.first_triangle(), 0);
   const std::size_t first_vertex = tile.first_vertex + __shfl_sync(~0U, edges.first_vertex, 0);
 
-  emit_triangles(storage, cells, mirrors, mesh.triangles + 3 * first_triangle);
+  emit_triangles(storage, corners, cells, mirrors, mesh.triangles + 3 * first_triangle);
   emit_vertices<kNormals>(storage, placer, at, edges.crossing, mesh.positions + 3 * first_vertex,
                           kNormals ? mesh.normals + 3 * first_vertex : nullptr);
 }

@@ -60,8 +60,8 @@ Placement make_placement(const VolumeInfo& info, double level, Coordinates coord
 Buffer<std::byte> allocate_scratch(const Context& context, Scratch& scratch) {
   const WordGrid& grid = scratch.grid;
   const auto each_array = [&](auto visit) {
-    visit(scratch.edges, grid.words);
-    visit(scratch.tiles, grid.tiles());
+    visit(scratch.edges, grid.padded_words());
+    visit(scratch.tiles, divide_up<std::size_t>(grid.padded_words(), kTileWords));
     visit(scratch.active, grid.words);
     visit(scratch.inside, grid.padded_words());
   };

@@ -62,7 +62,7 @@ namespace cubrick::cuda {
 std::unique_ptr<surface::Passes> make_passes(const surface::Job& job);
 
 /// Counters that the kernels of one job share, in device memory.
-struct Progress {
+struct alignas(8) Progress {
   /// Set to the job's serial number on meeting a non-finite voxel, which saves clearing it first.
   /// Old contents that match by chance only cost time.
   std::uint32_t holes_in_job;

@@ -58,7 +58,7 @@ void count_tile(const Scratch& shared, const CaseTable& table, std::uint32_t til
       }
     }
   }
-  scratch.tiles[tile] = {triangles, vertices, active_words};
+  scratch.tiles[tile] = {triangles, vertices, active_words}; // Totals, until the scan makes them offsets.
 }
 
 std::span<const ActiveWord> active_words_of(const Scratch& scratch, std::uint32_t tile) {
@@ -93,6 +93,7 @@ void emit_triangles(const Job& job, const CaseTable& table, std::uint32_t tile, 
   std::size_t next = scratch.tiles[tile].first_triangle;
   const std::size_t end =
       tile + 1 < scratch.grid.tiles() ? scratch.tiles[tile + 1].first_triangle : mesh.triangles.size();
+  CellVertices vertices{};
   Triangle* const triangles = mesh.triangles.data();
   for (const ActiveWord active : active_words_of(scratch, tile)) {
     const std::uint32_t word = tile * kTileWords + active.word_in_tile();
@@ -103,15 +104,15 @@ void emit_triangles(const Job& job, const CaseTable& table, std::uint32_t tile, 
     if (cells == 0) {
       continue;
     }
-    const CellVertices vertices = CellVertices::load(scratch, word, cells);
+    vertices.load(scratch, word, cells);
     while (cells != 0) {
       const std::uint32_t bit = take_lowest_bit(cells);
-      const CellCase cell = table.cases[corners.of_cell(bit)];
-      std::array<std::uint32_t, kCellEdges> numbers; // NOLINT(cppcoreguidelines-pro-type-member-init)
-      vertices.number(bit, numbers.data(), 1);
+      const CellCase cell = table.cases[corners.of_cell(bit)].at(bit);
       const auto write = [&](std::uint32_t t) {
-        triangles[next + t] = {numbers[cell.edge(t, 0)], numbers[cell.edge(t, second)],
-                               numbers[cell.edge(t, 3 - second)]};
+        const auto vertex = [&](std::uint32_t corner) {
+          return vertices.edges[(cell.edges(t) >> (4 * corner)) & 15].vertex(31 - bit);
+        };
+        triangles[next + t] = {vertex(0), vertex(second), vertex(3 - second)};
       };
       // Writing too many, for the next cell to overwrite, is cheaper than a branch on the count.
       constexpr std::uint32_t usual_most = 4;

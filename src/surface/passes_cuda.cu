@@ -19,25 +19,28 @@ class CudaPasses final : public Passes {
 public:
   explicit CudaPasses(const Job& job)
       : job_(job), scope_(job.context.device().ordinal), stream_(job.context.stream()),
-        memory_(job.context, sizeof(Progress) + sizeof(std::uint32_t) * job.scratch.grid.tiles() * kTileGroups),
+        memory_(job.context, sizeof(Progress) +
+                                 job.scratch.grid.tiles() * (sizeof(TileTotal) + kTileGroups * sizeof(std::uint32_t))),
         progress_(reinterpret_cast<Progress*>(memory_.data())),
-        groups_(reinterpret_cast<std::uint32_t*>(progress_ + 1)) {}
+        tile_totals_(reinterpret_cast<TileTotal*>(progress_ + 1)),
+        groups_(reinterpret_cast<std::uint32_t*>(tile_totals_ + job.scratch.grid.tiles())) {}
 
   void classify(Mark mark) override { cuda::classify(job_, mark, progress_, serial_); }
 
   Totals count() override {
     const Scratch& scratch = job_.scratch;
     counted_ = backend_of(job_.context).fetch<Counted>([&](Counted* counted) {
-      count_tiles<<<scratch.grid.tiles(), kCountThreads, 0, stream_>>>(scratch, progress_, groups_);
-      scan_tiles<<<1, kScanThreads, 0, stream_>>>(scratch.tiles, scratch.grid.tiles(), progress_, serial_, counted);
+      count_tiles<<<scratch.grid.tiles(), kCountThreads, 0, stream_>>>(scratch, progress_, tile_totals_, groups_);
+      scan_tiles<<<divide_up(scratch.grid.tiles(), kScanThreads), kScanThreads, 0, stream_>>>(
+          tile_totals_, scratch.tiles, scratch.grid.tiles(), progress_, serial_, counted);
       check(cudaGetLastError(), "start counting triangles on the GPU");
     });
     return counted_.totals;
   }
 
   void emit(Mesh& mesh) override {
-    const MeshPointers pointers{reinterpret_cast<std::uint32_t*>(mesh.vertices.data()),
-                                reinterpret_cast<std::uint32_t*>(mesh.normals.data()),
+    const MeshPointers pointers{reinterpret_cast<float*>(mesh.vertices.data()),
+                                reinterpret_cast<float*>(mesh.normals.data()),
                                 reinterpret_cast<std::uint32_t*>(mesh.triangles.data())};
     with_voxel_type(job_.volume.info.type, [&]<class T>(T) {
       const auto kernel = mesh.normals.empty() ? emit_groups<T, false> : emit_groups<T, true>;
@@ -56,6 +59,7 @@ private:
   std::uint32_t serial_ = next_serial();
   Buffer<std::byte> memory_;
   Progress* progress_;
+  TileTotal* tile_totals_;
   std::uint32_t* groups_;
   Counted counted_{};
 };

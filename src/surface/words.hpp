@@ -33,7 +33,7 @@ struct ActiveWord {
   [[nodiscard]] CUBRICK_INLINE std::uint32_t first_triangle() const { return packed / kTileWords; }
 };
 
-/// Counting leaves the tile's own totals in the first two fields, and a scan turns them into offsets.
+/// Where a tile starts in the mesh, and how many of its words are active.
 struct alignas(16) Tile {
   std::uint64_t first_triangle;
   std::uint32_t first_vertex;
@@ -41,6 +41,7 @@ struct alignas(16) Tile {
 };
 
 /// The arrays that the passes hand on. `edges` and `active` are written for active words only.
+/// `inside`, `holes`, `edges` and `tiles` are padded, so that any word can read its neighbours.
 struct Scratch {
   WordGrid grid;
   std::uint32_t* inside = nullptr;
@@ -187,57 +188,54 @@ CUBRICK_INLINE WordCount count_word(const Scratch& scratch, std::uint32_t word, 
       count_triangles(corners, corners.mixed() & whole_cells(scratch, word, at), table)};
 }
 
-/// Gives the vertex numbers on the edges of a word's cells. For an edge without a vertex the number
-/// means nothing, and may come from the unwritten entry of a word that is not active.
-struct alignas(16) CellVertices {
-  /// For cell edges 0 to 7: which of the word's 32 have a vertex, and the number of the first.
-  std::uint32_t crossing[8];
-  std::uint32_t first[8];
-  /// Edges 8 to 11 of the last cell, which belong to the next words along x.
-  std::uint32_t beyond[4];
+/// The vertices on one edge of each of a word's 32 cells.
+struct alignas(8) EdgeRun {
+  /// Bit i says whether the numbers step up between cells i - 1 and i.
+  std::uint32_t steps;
+  std::uint32_t first;
 
-  /// `cells` are the word's cells with triangles, at least one.
-  CUBRICK_INLINE static CellVertices load(const Scratch& scratch, std::uint32_t word, std::uint32_t cells) {
-    CellVertices loaded{};
+  /// The vertex of the cell that has `cells_after` cells after it in the word.
+  [[nodiscard]] CUBRICK_INLINE std::uint32_t vertex(std::uint32_t cells_after) const {
+    return first + count_bits(steps << cells_after);
+  }
+};
+
+/// The vertex numbers on the edges of a word's cells. For an edge without a vertex the number means
+/// nothing, and may come from the unwritten entry of a word that is not active.
+struct CellVertices {
+  EdgeRun edges[16];
+
+  /// `cells` are the word's cells with triangles.
+  CUBRICK_INLINE void load(const Scratch& scratch, std::size_t word, std::uint32_t cells) {
     WordEdges rows[4];
     CUBRICK_UNROLL
     for (int row = 0; row < 4; ++row) {
       rows[row] = numbered_in_mesh(scratch, word + scratch.grid.row_step(row));
     }
     CUBRICK_UNROLL
-    for (int edge = 0; edge < 8; ++edge) {
+    for (int edge = 0; edge < kCellEdges; ++edge) {
       const WordEdges& owner = rows[edge_row(edge)];
-      loaded.crossing[edge] = owner.crossing[edge_axis(edge)];
-      loaded.first[edge] = owner.first_vertex + owner.count_before(edge_axis(edge));
+      edges[edge] = {owner.crossing[edge_axis(edge)] << (edge < 8 ? 1 : 0),
+                     owner.first_vertex + owner.count_before(edge_axis(edge))};
     }
     if ((cells >> 31) != 0) {
       CUBRICK_UNROLL
-      for (int edge = 0; edge < 4; ++edge) {
-        const WordEdges owner = numbered_in_mesh(scratch, word + scratch.grid.row_step(edge_row(edge)) + 1);
-        loaded.beyond[edge] = owner.first_vertex + owner.count_before(edge_axis(edge));
+      for (int row = 0; row < 3; ++row) {
+        rows[row] = numbered_in_mesh(scratch, word + scratch.grid.row_step(row) + 1);
       }
-    }
-    return loaded;
-  }
-
-  /// Writes the number for each edge of one cell to `numbers[edge * stride]`.
-  CUBRICK_INLINE void number(std::uint32_t bit, std::uint32_t* numbers, std::size_t stride) const {
-    const std::uint32_t before = low_bits(bit);
-    CUBRICK_UNROLL
-    for (int edge = 0; edge < 8; ++edge) {
-      const std::uint32_t vertex = first[edge] + count_bits(crossing[edge] & before);
-      numbers[edge * stride] = vertex;
-      if (edge < 4) {
-        numbers[(edge + 8) * stride] = bit == 31 ? beyond[edge] : vertex + ((crossing[edge] >> bit) & 1);
+      CUBRICK_UNROLL
+      for (int edge = 0; edge < 4; ++edge) {
+        const WordEdges& owner = rows[edge_row(edge)];
+        edges[kCellEdges + edge] = {0, owner.first_vertex + owner.count_before(edge_axis(edge))};
       }
     }
   }
 
 private:
-  CUBRICK_INLINE static WordEdges numbered_in_mesh(const Scratch& scratch, std::uint32_t word) {
-    WordEdges edges = scratch.edges[word];
-    edges.first_vertex += scratch.tiles[word / kTileWords].first_vertex;
-    return edges;
+  CUBRICK_INLINE static WordEdges numbered_in_mesh(const Scratch& scratch, std::size_t word) {
+    WordEdges owner = scratch.edges[word];
+    owner.first_vertex += scratch.tiles[word / kTileWords].first_vertex;
+    return owner;
   }
 };
 

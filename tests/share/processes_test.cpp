@@ -110,7 +110,8 @@ TEST_P(Processes, KillingAHundredLeaseHoldersFreesTheirCopies) {
   // The bystander may hold a descriptor for each of the two copies that are left.
   EXPECT_TRUE(within(5s, [&] { return held().first == bytes_before && held().second <= descriptors_before + 1; }));
   if (device().is_cuda()) { // The host's free memory moves with all else that runs.
-    EXPECT_TRUE(within(5s, [&] { return available_memory(device()) >= available_before; }));
+    EXPECT_TRUE(within(5s, [&] { return available_memory(device()) >= available_before; }))
+        << available_memory(device()) << " bytes are available, and " << available_before << " were";
   }
   EXPECT_EQ(verified_version(context(), bystander.lease()), 103);
 }
