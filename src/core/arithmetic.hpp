@@ -63,6 +63,15 @@ CUBRICK_INLINE std::uint32_t bits_from(std::uint32_t low, std::uint32_t high, st
 #endif
 }
 
+/// Shifts by the lowest five bits of `count`.
+CUBRICK_INLINE std::uint32_t shift_left_wrapping(std::uint32_t word, std::uint32_t count) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_l(0, word, count);
+#else
+  return word << (count % 32);
+#endif
+}
+
 /// Division of numbers below 2^31 by a fixed divisor, as a multiplication and a shift
 /// (Granlund and Montgomery, "Division by invariant integers using multiplication", 1994).
 class Divisor {

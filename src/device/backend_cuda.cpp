@@ -36,12 +36,12 @@ CudaBackend::CudaBackend(int ordinal, std::optional<Stream> borrowed_stream) : B
 }
 
 void CudaBackend::synchronize() {
-  const DeviceScope scope(device().ordinal);
+  const Turn turn(*this);
   check(cudaStreamSynchronize(stream_), "finish the work on the GPU");
 }
 
 void* CudaBackend::allocate(std::size_t bytes) {
-  const DeviceScope scope(device().ordinal);
+  const Turn turn(*this);
   void* memory = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream_);
   if (status != cudaSuccess) {
@@ -51,17 +51,18 @@ void* CudaBackend::allocate(std::size_t bytes) {
 }
 
 void CudaBackend::deallocate(void* memory, std::size_t /*bytes*/) noexcept {
+  const std::scoped_lock lock(mutex_);
   release_on(device().ordinal, [&] { cudaFreeAsync(memory, stream_); });
 }
 
 void CudaBackend::release_cached_memory() {
-  const DeviceScope scope(device().ordinal);
+  const Turn turn(*this);
   synchronize();
   check(cudaMemPoolTrimTo(pool_.get(), 0), "shrink the memory pool");
 }
 
 void CudaBackend::copy_bytes(void* target, const void* source, std::size_t bytes) {
-  const DeviceScope scope(device().ordinal);
+  const Turn turn(*this);
   check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream_), "copy to or from the GPU");
   synchronize();
 }

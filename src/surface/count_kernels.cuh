@@ -16,8 +16,22 @@ struct Counted {
   std::uint32_t groups;
 };
 
-/// A group is up to 32 consecutive active words of a tile: the work of one warp when emitting.
-constexpr std::uint32_t kTileGroups = surface::kTileWords / 32;
+/// A group is a run of a tile's active words: the work of one warp when emitting. It has 32 words, or
+/// fewer where the surface lies flat along x, since one long group would hold up the whole kernel.
+struct Group {
+  static constexpr std::uint32_t kUsualMostVertices = 192;
+  static constexpr std::uint32_t kFewestWords = 4;
+  static constexpr std::uint32_t kMostInTile = surface::kTileWords / kFewestWords;
+  /// A multiple of kFewestWords, which leaves two bits for how often the length was halved.
+  std::uint32_t packed;
+
+  __device__ static Group of(std::uint32_t tile, std::uint32_t index, std::uint32_t halvings) {
+    return {tile * surface::kTileWords + index * (32 >> halvings) + halvings};
+  }
+  /// Its start in Scratch::active.
+  [[nodiscard]] __device__ std::uint32_t first() const { return packed & ~3U; }
+  [[nodiscard]] __device__ std::uint32_t most_words() const { return 32 >> (packed & 3); }
+};
 
 constexpr std::uint32_t kCountThreads = 128;
 constexpr std::uint32_t kScanThreads = 512;
@@ -55,16 +69,33 @@ __device__ inline std::uint32_t list_candidates(const surface::Scratch& scratch,
   const std::uint32_t warp = threadIdx.x / 32;
   const std::uint32_t own_first = warp * rounds * 32 + lane;
 
-  bool mixed[rounds];
+  // Over the four rows of a cell. The extra round is for the last lane's next word.
+  std::uint32_t any[rounds + 1];
+  std::uint32_t all[rounds + 1];
+  std::uint32_t lowest_bits = 0;
 #pragma unroll
-  for (std::uint32_t round = 0; round < rounds; ++round) {
-    const std::size_t word = std::size_t{first_word + own_first} + round * 32;
-    mixed[round] = (Corners::load(scratch.inside, scratch.grid, word).mixed() != 0) & (word < scratch.grid.words);
+  for (std::uint32_t round = 0; round <= rounds; ++round) {
+    any[round] = 0;
+    all[round] = ~0U;
+#pragma unroll
+    for (int row = 0; row < 4; ++row) {
+      const std::uint32_t* words = scratch.inside + first_word + own_first + scratch.grid.row_step(row);
+      const std::uint32_t bits = round < rounds || lane == 0 ? words[std::size_t{32} * round] : 0;
+      any[round] |= bits;
+      all[round] &= bits;
+    }
+    lowest_bits |= ((any[round] & 1) | ((all[round] & 1) << 1)) << (2 * round);
   }
+  const std::uint32_t next = __shfl_sync(~0U, lane == 0 ? lowest_bits >> 2 : lowest_bits, static_cast<int>(lane + 1));
+
+  bool mixed[rounds];
   std::uint32_t votes[rounds];
   std::uint32_t in_warp = 0;
 #pragma unroll
   for (std::uint32_t round = 0; round < rounds; ++round) {
+    const bool some_inside = (any[round] | (next & (1U << (2 * round)))) != 0;
+    const bool some_outside = (~all[round] | (~next & (2U << (2 * round)))) != 0;
+    mixed[round] = some_inside && some_outside && first_word + own_first + 32 * round < scratch.grid.words;
     votes[round] = __ballot_sync(~0U, mixed[round]);
     in_warp += count_bits(votes[round]);
   }
@@ -95,7 +126,7 @@ __device__ inline std::uint32_t list_candidates(const surface::Scratch& scratch,
 /// since each knows its place in the mesh.
 static __global__ void __launch_bounds__(kCountThreads)
     count_tiles(const __grid_constant__ surface::Scratch scratch, Progress* progress, TileTotal* tile_totals,
-                std::uint32_t* groups) {
+                Group* groups) {
   using namespace surface;
   using Scan = cub::BlockScan<std::uint64_t, kCountThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage scan_storage[2]; // Used in turn, which saves a barrier each round.
@@ -121,7 +152,12 @@ static __global__ void __launch_bounds__(kCountThreads)
   }
 
   if (threadIdx.x < 32) {
-    const std::uint32_t tile_groups = divide_up(tile.active_words(), 32U);
+    std::uint32_t halvings = 0;
+    while ((32 >> halvings) > Group::kFewestWords &&
+           tile.vertices() * (32 >> halvings) > Group::kUsualMostVertices * tile.active_words()) {
+      ++halvings;
+    }
+    const std::uint32_t tile_groups = divide_up(tile.active_words() << halvings, 32U);
     std::uint32_t slot = 0;
     if (threadIdx.x == 0) {
       scratch.tiles[blockIdx.x].active_words = tile.active_words();
@@ -129,8 +165,8 @@ static __global__ void __launch_bounds__(kCountThreads)
       slot = tile_groups > 0 ? atomicAdd(&progress->groups, tile_groups) : 0;
     }
     slot = __shfl_sync(~0U, slot, 0);
-    if (threadIdx.x < tile_groups) {
-      groups[slot + threadIdx.x] = blockIdx.x * kTileGroups + threadIdx.x;
+    for (std::uint32_t index = threadIdx.x; index < tile_groups; index += 32) {
+      groups[slot + index] = Group::of(blockIdx.x, index, halvings);
     }
   }
 }

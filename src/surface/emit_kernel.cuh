@@ -2,7 +2,6 @@
 
 #include "surface/count_kernels.cuh"
 
-#include <cub/thread/thread_store.cuh>
 #include <cub/warp/warp_scan.cuh>
 
 // Each warp emits one group. Its lanes first hold a word each. They then list the words' cells, and
@@ -10,9 +9,11 @@
 // surface lies. Each store to the mesh is of 32 consecutive integers.
 namespace cubrick::cuda {
 
-constexpr std::uint32_t kEmitWarps = 4;
-/// As many as the shared memory allows.
-constexpr std::uint32_t kEmitBlocksPerProcessor = 10;
+// Scattered loads need room in L1 while they are in flight. On an H200, 32 warps that leave it 60 KiB
+// are 10 to 17% faster than 40 warps that take all the shared memory.
+constexpr std::uint32_t kEmitWarps = 2;
+constexpr std::uint32_t kEmitBlocksPerProcessor = 16;
+constexpr int kEmitSharedPercent = 80;
 constexpr std::uint32_t kQueueLength = 256;
 
 struct MeshPointers {
@@ -21,24 +22,31 @@ struct MeshPointers {
   std::uint32_t* triangles;
 };
 
-/// A triangle that waits for its vertex numbers.
+struct SharedWord {
+  surface::CellVertices vertices;
+  surface::EdgeRun spreads_lanes_over_banks;
+};
+
+/// A triangle that waits for its vertex numbers, packed so that finding one takes few instructions.
 struct PendingTriangle {
   std::uint32_t packed;
 
+  /// `owner` is the lane that holds its word.
   __device__ static PendingTriangle of(std::uint32_t owner, std::uint32_t bit, std::uint32_t edges) {
-    return {(31 - bit) | (edges << 5) | (owner << 17)};
+    constexpr std::uint32_t word_bytes = sizeof(SharedWord);
+    return {(31 - bit) | (edges << 5) | ((owner * word_bytes) << 17)};
   }
-  /// The lane that holds its word.
-  [[nodiscard]] __device__ std::uint32_t owner() const { return packed >> 17; }
-  [[nodiscard]] __device__ std::uint32_t cells_after() const { return packed & 31; }
-  [[nodiscard]] __device__ std::uint32_t edge(std::uint32_t corner) const { return (packed >> (5 + 4 * corner)) & 15; }
+
+  [[nodiscard]] __device__ std::uint32_t vertex(const SharedWord* words, std::uint32_t corner) const {
+    const std::uint32_t edge_bytes = (packed >> (2 + 4 * corner)) & (15 * sizeof(surface::EdgeRun));
+    const surface::EdgeRun run = *reinterpret_cast<const surface::EdgeRun*>(reinterpret_cast<const char*>(words) +
+                                                                            ((packed >> 17) + edge_bytes));
+    return run.vertex(packed);
+  }
 };
 
 struct WarpStorage {
-  struct {
-    surface::CellVertices vertices;
-    surface::EdgeRun spreads_lanes_over_banks;
-  } words[32];
+  SharedWord words[32];
   union {
     PendingTriangle triangles[surface::kMostCellTriangles * 32];
     float components[3 * 32];
@@ -89,7 +97,7 @@ __device__ __forceinline__ void for_each_batch(std::uint32_t (&masks)[kMasks], s
   }
 }
 
-/// Stores the first `count` lanes' vectors and advances `out`.
+/// Stores the first `count` lanes' vectors. `out` is the lane's first component, and advances.
 __device__ __forceinline__ void store_vectors(WarpStorage& storage, const Vec3f& vector, std::uint32_t count,
                                               float*& out) {
   const std::uint32_t lane = threadIdx.x % 32;
@@ -101,37 +109,37 @@ __device__ __forceinline__ void store_vectors(WarpStorage& storage, const Vec3f&
 #pragma unroll
   for (std::uint32_t round = 0; round < 3; ++round) {
     if (lane + 32 * round < 3 * count) {
-      cub::ThreadStore<cub::STORE_CS>(out + lane + 32 * round, storage.components[lane + 32 * round]);
+      __stcs(out + std::size_t{32} * round, storage.components[lane + 32 * round]);
     }
   }
   __syncwarp();
-  out += 3 * count;
+  out += std::size_t{3} * count;
 }
 
-/// Numbers and stores the pending triangles, one index to a lane, and advances `out`.
+/// Numbers and stores the pending triangles, one index to a lane. `out` is the lane's first, and advances.
 __device__ __forceinline__ void store_triangles(const WarpStorage& storage, std::uint32_t count, bool mirrors,
                                                 std::uint32_t*& out) {
+  const std::uint32_t lane = threadIdx.x % 32;
   __syncwarp();
-  for (std::uint32_t first = 0; first < count; first += 32) {
+#pragma unroll
+  for (std::uint32_t first = 0; first < 32 * surface::kMostCellTriangles && first < count; first += 32) {
     std::uint32_t vertices[3];
 #pragma unroll
     for (std::uint32_t round = 0; round < 3; ++round) {
-      const std::uint32_t index = threadIdx.x % 32 + 32 * round;
-      const PendingTriangle triangle = storage.triangles[min(first + index / 3, count - 1)];
-      const std::uint32_t edge = triangle.edge((mirrors ? 2 * index : index) % 3);
-      const surface::EdgeRun run = storage.words[triangle.owner()].vertices.edges[edge];
-      vertices[round] = run.vertex(triangle.cells_after());
+      const std::uint32_t index = lane + 32 * round;
+      const PendingTriangle triangle =
+          first + index / 3 < count ? storage.triangles[first + index / 3] : PendingTriangle{};
+      vertices[round] = triangle.vertex(storage.words, (mirrors ? 2 * index : index) % 3);
     }
 #pragma unroll
     for (std::uint32_t round = 0; round < 3; ++round) {
-      const std::uint32_t index = threadIdx.x % 32 + 32 * round;
-      if (first + index / 3 < count) {
-        cub::ThreadStore<cub::STORE_CS>(out + 3 * first + index, vertices[round]);
+      if (first + (lane + 32 * round) / 3 < count) {
+        __stcs(out + (3 * first + 32 * round), vertices[round]);
       }
     }
   }
   __syncwarp();
-  out += 3 * count;
+  out += std::size_t{3} * count;
 }
 
 __device__ __forceinline__ void emit_triangles(WarpStorage& storage, const surface::Corners& own_corners,
@@ -169,12 +177,13 @@ template <bool kNormals, class T>
 __device__ __forceinline__ void emit_vertices(WarpStorage& storage, const surface::VertexPlacer<T>& placer,
                                               const surface::WordOrigin& at, const Vec3<std::uint32_t>& crossing,
                                               float* positions, float* normals) {
+  const std::int64_t offset = placer.offset(at);
   std::uint32_t masks[] = {crossing.x, crossing.y, crossing.z};
   for_each_batch(masks, storage.queue, [&](std::uint32_t entry, std::uint32_t count) {
     const auto owner = static_cast<int>(entry / 32); // A shuffle takes it modulo 32.
-    const surface::GridEdge edge{{__shfl_sync(~0U, at.x, owner) + static_cast<std::int32_t>(entry % 32),
-                                  __shfl_sync(~0U, at.y, owner), __shfl_sync(~0U, at.z, owner)},
-                                 static_cast<int>(entry / 1024)};
+    const auto of_owner = [&](auto value) { return __shfl_sync(~0U, value, owner); };
+    const surface::GridEdge edge = placer.edge_at({of_owner(at.x), of_owner(at.y), of_owner(at.z)}, of_owner(offset),
+                                                  entry % 32, static_cast<int>(entry / 1024));
     Vec3f position{};
     Vec3f normal{};
     placer.template place<kNormals>(edge, position, normal);
@@ -186,10 +195,10 @@ __device__ __forceinline__ void emit_vertices(WarpStorage& storage, const surfac
 }
 
 template <class T, bool kNormals>
-__global__ void __launch_bounds__(32 * kEmitWarps, kNormals ? 7 : kEmitBlocksPerProcessor)
+__global__ void __launch_bounds__(32 * kEmitWarps, kNormals ? 12 : kEmitBlocksPerProcessor)
     emit_groups(const __grid_constant__ surface::Scratch scratch,
-                const __grid_constant__ surface::VertexPlacer<T> placer, const std::uint32_t* groups,
-                std::uint32_t group_count, bool mirrors, MeshPointers mesh) {
+                const __grid_constant__ surface::VertexPlacer<T> placer, const Group* groups, std::uint32_t group_count,
+                bool mirrors, MeshPointers mesh) {
   using namespace surface;
   __shared__ WarpStorage block_storage[kEmitWarps];
   WarpStorage& storage = block_storage[threadIdx.x / 32];
@@ -198,17 +207,17 @@ __global__ void __launch_bounds__(32 * kEmitWarps, kNormals ? 7 : kEmitBlocksPer
   if (slot >= group_count) {
     return;
   }
-  const std::uint32_t group = groups[slot];
-  const Tile tile = scratch.tiles[group / kTileGroups];
-  const std::uint32_t listed = min(group * 32 + lane, scratch.grid.words - 1);
-  const ActiveWord active = scratch.active[listed];
-  const std::uint32_t word = group / kTileGroups * kTileWords + active.word_in_tile();
+  const Group group = groups[slot];
+  const std::uint32_t tile_index = group.first() / kTileWords;
+  const Tile tile = scratch.tiles[tile_index];
+  const ActiveWord active = scratch.active[min(group.first() + lane, scratch.grid.words - 1)];
+  const std::uint32_t word = tile_index * kTileWords + active.word_in_tile();
   const WordOrigin at = scratch.grid.origin(word);
 
   WordEdges edges{};
   Corners corners{};
   std::uint32_t cells = 0;
-  if (group % kTileGroups * 32 + lane < tile.active_words) {
+  if (lane < group.most_words() && group.first() % kTileWords + lane < tile.active_words) {
     edges = scratch.edges[word];
     corners = Corners::load(scratch.inside, scratch.grid, word);
     cells = corners.mixed() & whole_cells(scratch, word, at);
@@ -217,9 +226,9 @@ __global__ void __launch_bounds__(32 * kEmitWarps, kNormals ? 7 : kEmitBlocksPer
   const std::size_t first_triangle = tile.first_triangle + __shfl_sync(~0U, active.first_triangle(), 0);
   const std::size_t first_vertex = tile.first_vertex + __shfl_sync(~0U, edges.first_vertex, 0);
 
-  emit_triangles(storage, corners, cells, mirrors, mesh.triangles + 3 * first_triangle);
-  emit_vertices<kNormals>(storage, placer, at, edges.crossing, mesh.positions + 3 * first_vertex,
-                          kNormals ? mesh.normals + 3 * first_vertex : nullptr);
+  emit_triangles(storage, corners, cells, mirrors, mesh.triangles + 3 * first_triangle + lane);
+  emit_vertices<kNormals>(storage, placer, at, edges.crossing, mesh.positions + 3 * first_vertex + lane,
+                          kNormals ? mesh.normals + 3 * first_vertex + lane : nullptr);
 }
 
 } // namespace cubrick::cuda

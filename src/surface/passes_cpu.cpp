@@ -141,12 +141,12 @@ template <class T, bool kNormals> void emit_vertices(const Job& job, std::uint32
   for (const ActiveWord active : active_words_of(scratch, tile)) {
     const std::uint32_t word = tile * kTileWords + active.word_in_tile();
     const WordOrigin at = scratch.grid.origin(word);
+    const std::int64_t offset = placer.offset(at);
     const WordEdges edges = scratch.edges[word];
     CUBRICK_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       for (std::uint32_t crossing = edges.crossing[axis]; crossing != 0; ++vertex) {
-        const auto x = static_cast<std::int32_t>(at.x + take_lowest_bit(crossing));
-        placer.template place<kNormals>({{x, at.y, at.z}, axis}, positions[vertex],
+        placer.template place<kNormals>(placer.edge_at(at, offset, take_lowest_bit(crossing), axis), positions[vertex],
                                         kNormals ? normals[vertex] : unused);
       }
     }

@@ -18,12 +18,12 @@ std::uint32_t next_serial() {
 class CudaPasses final : public Passes {
 public:
   explicit CudaPasses(const Job& job)
-      : job_(job), scope_(job.context.device().ordinal), stream_(job.context.stream()),
-        memory_(job.context, sizeof(Progress) +
-                                 job.scratch.grid.tiles() * (sizeof(TileTotal) + kTileGroups * sizeof(std::uint32_t))),
+      : job_(job), turn_(backend_of(job.context)), stream_(job.context.stream()),
+        memory_(job.context,
+                sizeof(Progress) + job.scratch.grid.tiles() * (sizeof(TileTotal) + Group::kMostInTile * sizeof(Group))),
         progress_(reinterpret_cast<Progress*>(memory_.data())),
         tile_totals_(reinterpret_cast<TileTotal*>(progress_ + 1)),
-        groups_(reinterpret_cast<std::uint32_t*>(tile_totals_ + job.scratch.grid.tiles())) {}
+        groups_(reinterpret_cast<Group*>(tile_totals_ + job.scratch.grid.tiles())) {}
 
   void classify(Mark mark) override { cuda::classify(job_, mark, progress_, serial_); }
 
@@ -44,6 +44,7 @@ public:
                                 reinterpret_cast<std::uint32_t*>(mesh.triangles.data())};
     with_voxel_type(job_.volume.info.type, [&]<class T>(T) {
       const auto kernel = mesh.normals.empty() ? emit_groups<T, false> : emit_groups<T, true>;
+      cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, kEmitSharedPercent);
       kernel<<<divide_up(counted_.groups, kEmitWarps), 32 * kEmitWarps, 0, stream_>>>(
           job_.scratch, VertexPlacer<T>(job_.volume, job_.scratch.grid, job_.placement), groups_, counted_.groups,
           job_.placement.mirrors, pointers);
@@ -54,13 +55,13 @@ public:
 
 private:
   const Job& job_;
-  DeviceScope scope_;
+  CudaBackend::Turn turn_;
   Stream stream_;
   std::uint32_t serial_ = next_serial();
   Buffer<std::byte> memory_;
   Progress* progress_;
   TileTotal* tile_totals_;
-  std::uint32_t* groups_;
+  Group* groups_;
   Counted counted_{};
 };
 

@@ -40,6 +40,8 @@ struct Placement {
 /// A grid edge that the surface crosses: from `point` one step up `axis`.
 struct GridEdge {
   Vec3<std::int32_t> point;
+  /// VertexPlacer::offset of the point.
+  std::int64_t offset;
   int axis;
 };
 
@@ -53,6 +55,17 @@ public:
         border_(grid.border), level_(static_cast<Real>(placement.stored_level)),
         level_rest_(static_cast<Real>(placement.stored_level - level_)), placement_(placement) {}
 
+  /// Bytes from voxel (0, 0, 0) to a grid point.
+  [[nodiscard]] CUBRICK_INLINE std::int64_t offset(const Vec3<std::int32_t>& point) const {
+    return dot({point.x - border_, point.y - border_, point.z - border_}, voxels_.strides);
+  }
+
+  /// The edge at `bit` of a word, given the word's origin and its offset.
+  [[nodiscard]] CUBRICK_INLINE GridEdge edge_at(const WordOrigin& at, std::int64_t word_offset, std::uint32_t bit,
+                                                int axis) const {
+    return {{at.x + static_cast<std::int32_t>(bit), at.y, at.z}, word_offset + bit * voxels_.strides.x, axis};
+  }
+
   /// Writes `normal` only if kNormal.
   template <bool kNormal> CUBRICK_INLINE void place(const GridEdge& edge, Vec3f& position, Vec3f& normal) const {
     const int axis = edge.axis;
@@ -62,12 +75,12 @@ public:
     if (border_ != 0 && (low[axis] < 0 || low[axis] + 1 == size_[axis])) { // A cap's vertex.
       rise = with_component(rise, axis, (low[axis] < 0) == placement_.inside_is_low ? -1.0F : 1.0F);
     } else {
-      const std::byte* voxel = voxels_.address({low.x, low.y, low.z});
+      const std::byte* voxel = voxels_.data + edge.offset;
       const Real from = value(voxel);
       const Real to = value(voxel + voxels_.strides[axis]);
       fraction = crossing_fraction(from, to);
       if constexpr (kNormal) {
-        rise = gradient(low, axis, fraction, from, to);
+        rise = gradient(voxel, low, axis, fraction, from, to);
       }
     }
     const Vec3f start{static_cast<float>(low.x), static_cast<float>(low.y), static_cast<float>(low.z)};
@@ -110,9 +123,8 @@ private:
   }
 
   /// The direction in which stored values rise at a vertex, with a largest component of 1.
-  [[nodiscard]] CUBRICK_INLINE Vec3f gradient(const Vec3<std::int32_t>& low, int axis, float fraction, Real from,
-                                              Real to) const {
-    const std::byte* voxel = voxels_.address({low.x, low.y, low.z});
+  [[nodiscard]] CUBRICK_INLINE Vec3f gradient(const std::byte* voxel, const Vec3<std::int32_t>& low, int axis,
+                                              float fraction, Real from, Real to) const {
     Vec3<Real> rise{};
     Real largest = 0;
     CUBRICK_UNROLL

@@ -194,9 +194,9 @@ struct alignas(8) EdgeRun {
   std::uint32_t steps;
   std::uint32_t first;
 
-  /// The vertex of the cell that has `cells_after` cells after it in the word.
+  /// The vertex of the cell that has `cells_after` cells after it in the word, modulo 32.
   [[nodiscard]] CUBRICK_INLINE std::uint32_t vertex(std::uint32_t cells_after) const {
-    return first + count_bits(steps << cells_after);
+    return first + count_bits(shift_left_wrapping(steps, cells_after));
   }
 };
 

@@ -1,4 +1,4 @@
-#include "device/cuda_calls.hpp"
+#include "device/backend_cuda.hpp"
 #include "volume/access.hpp"
 #include "volume/copy.hpp"
 
@@ -87,7 +87,7 @@ void launch_batch(const CopyLayout& layout, std::span<const Box> boxes, Stream s
 
 void copy_boxes(const Context& context, const VolumeView& source, const MutableVolumeView& target,
                 std::span<const Box> boxes) {
-  const DeviceScope scope(context.device().ordinal);
+  const CudaBackend::Turn turn(backend_of(context));
   const std::int64_t step = voxel_bytes(source.info.type);
   const CopyLayout layout{source.data,    target.data, source.strides,
                           target.strides, step,        source.strides.x == step && target.strides.x == step};

@@ -1,4 +1,4 @@
-#include "device/cuda_calls.hpp"
+#include "device/backend_cuda.hpp"
 #include "volume/range.hpp"
 
 #include <cub/block/block_reduce.cuh>
@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(kThreads) reduce_rows(Voxels<T> voxels, Index3
 } // namespace
 
 Extremes<double> find_extremes(const Context& context, const VolumeView& volume) {
-  const DeviceScope scope(context.device().ordinal);
+  const CudaBackend::Turn turn(backend_of(context));
   Buffer<Extremes<double>> partial(context, kBlocks);
   with_voxel_type(volume.info.type, [&]<class T>(T) {
     reduce_rows<<<kBlocks, kThreads, 0, context.stream()>>>(Voxels<T>{volume.data, volume.strides}, volume.info.size,

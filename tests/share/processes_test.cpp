@@ -109,8 +109,9 @@ TEST_P(Processes, KillingAHundredLeaseHoldersFreesTheirCopies) {
   EXPECT_EQ(commit_next(context(), publisher), 103);
   // The bystander may hold a descriptor for each of the two copies that are left.
   EXPECT_TRUE(within(5s, [&] { return held().first == bytes_before && held().second <= descriptors_before + 1; }));
-  if (device().is_cuda()) { // The host's free memory moves with all else that runs.
-    EXPECT_TRUE(within(5s, [&] { return available_memory(device()) >= available_before; }))
+  if (device().is_cuda()) {                          // The host's free memory moves with all else that runs.
+    constexpr std::uint64_t drivers_share = 2 << 20; // It keeps one more page for itself. A copy is four.
+    EXPECT_TRUE(within(5s, [&] { return available_memory(device()) + drivers_share >= available_before; }))
         << available_memory(device()) << " bytes are available, and " << available_before << " were";
   }
   EXPECT_EQ(verified_version(context(), bystander.lease()), 103);
