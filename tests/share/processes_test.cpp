@@ -143,8 +143,8 @@ TEST_P(Processes, AReaderStoppedWhileCopiesComeAndGoStillHasAWholeVersion) {
       leases.push_back(hoarder.lease());
     }
   }
-  EXPECT_TRUE(within(
-      5s, [&] { return context().memory_use().current == static_cast<std::uint64_t>(2 * publisher->info().bytes()); }));
+  EXPECT_TRUE(
+      within(5s, [&] { return std::cmp_equal(context().memory_use().current, 2 * publisher->info().bytes()); }));
   publisher.reset();
   sleeper.signal(SIGCONT);
   EXPECT_GT(std::stoi(sleeper.ask("lease")), 1);

@@ -1,0 +1,4 @@
+#pragma once
+
+// For clang-tidy only: what nvcc has built in and clang's CUDA headers lack.
+template <class T> __device__ void __stcs(T* address, T value);
