@@ -89,9 +89,9 @@ void Server::abandon() {
 void Server::serve() {
   std::unique_lock lock(mutex_);
   for (bool can_accept = true; !stopping_;) {
-    wait_for_events(lock, can_accept);
+    const bool reader_waits = wait_for_events(lock, can_accept);
     can_accept = true;
-    if (reader_waits_) {
+    if (reader_waits) {
       Descriptor socket = listener_->accept();
       can_accept = static_cast<bool>(socket); // Out of descriptors, say: try again after a tick.
       if (socket) {
@@ -109,7 +109,7 @@ void Server::serve() {
   }
 }
 
-void Server::wait_for_events(std::unique_lock<std::mutex>& lock, bool listen) {
+bool Server::wait_for_events(std::unique_lock<std::mutex>& lock, bool listen) {
   std::vector<pollfd> watched{{listen ? listener_->socket().get() : -1, POLLIN, 0}, {wakeup_.get(), POLLIN, 0}};
   for (const Reader& reader : readers_) {
     watched.push_back({reader.socket.get(), POLLIN, 0});
@@ -121,11 +121,11 @@ void Server::wait_for_events(std::unique_lock<std::mutex>& lock, bool listen) {
     eventfd_read(wakeup_.get(), &wakeups);
   }
   lock.lock();
-  reader_waits_ = watched[0].revents != 0;
   auto event = watched.begin() + 2; // Only this thread adds and removes readers.
   for (Reader& reader : readers_) {
     reader.readable = (event++)->revents != 0;
   }
+  return watched[0].revents != 0;
 }
 
 /// Returns false, with the reader's leases ended, once it is gone.

@@ -81,7 +81,8 @@ private:
   };
 
   void serve();
-  void wait_for_events(std::unique_lock<std::mutex>& lock, bool listen);
+  /// Marks the readable readers, and returns whether a new one waits to be accepted.
+  bool wait_for_events(std::unique_lock<std::mutex>& lock, bool listen);
   bool read_from(Reader& reader);
   void end_lease(std::uint64_t copy);
   void update_readers();
@@ -101,7 +102,6 @@ private:
   std::uint64_t current_;
   std::uint64_t reserved_ = kNone;
   std::list<Reader> readers_;
-  bool reader_waits_ = false;
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -44,7 +44,7 @@ public:
   /// Reads the volume once and keeps one bit a voxel.
   virtual void classify(Mark mark) = 0;
   /// Finds the active words and numbers their vertices and triangles. Waits for the totals.
-  /// If there are holes and no array marks them yet, it only reports that.
+  /// If there are holes and no array marks them yet, only `has_holes` is meaningful.
   virtual Totals count() = 0;
   /// Fills a mesh of the counted size, with normals if it has room for them, and waits.
   virtual void emit(Mesh& mesh) = 0;

@@ -23,7 +23,7 @@ using namespace surface;
 
 /// One bit for each of 32 words, set if the word may be active.
 std::uint32_t find_candidates(const Scratch& scratch, std::size_t first_word) {
-  std::array<std::uint32_t, 32> mixed; // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<std::uint32_t, 32> mixed;
   for (std::size_t i = 0; i < mixed.size(); ++i) {
     mixed[i] = Corners::load(scratch.inside, scratch.grid, first_word + i).mixed();
   }

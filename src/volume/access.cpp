@@ -3,6 +3,16 @@
 #include "core/fail.hpp"
 
 namespace cubrick {
+namespace {
+
+/// Whether every voxel starts at a multiple of its size.
+bool is_aligned(const VolumeView& view) {
+  const std::int64_t bits =
+      reinterpret_cast<std::intptr_t>(view.data) | view.strides.x | view.strides.y | view.strides.z;
+  return bits % voxel_bytes(view.info.type) == 0;
+}
+
+} // namespace
 
 void validate(const VolumeView& view) {
   view.info.validate();
@@ -16,15 +26,9 @@ void validate(const VolumeView& view) {
   }
 }
 
-std::int64_t alignment_of(const VolumeView& view) {
-  const std::int64_t bits =
-      reinterpret_cast<std::intptr_t>(view.data) | view.strides.x | view.strides.y | view.strides.z | 16;
-  return bits & -bits;
-}
-
 ReadableVolume::ReadableVolume(const Context& context, const VolumeView& volume) : view_(volume) {
   validate(volume);
-  if (volume.device != context.device() || alignment_of(volume) < voxel_bytes(volume.info.type)) {
+  if (volume.device != context.device() || !is_aligned(volume)) {
     view_ = copy_.emplace(context, volume).view();
   }
 }

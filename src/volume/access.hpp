@@ -37,9 +37,6 @@ template <class T> CUBRICK_INLINE bool is_finite(T value) {
 /// Throws InvalidArgument unless the view is valid and its memory is on the device that it names.
 void validate(const VolumeView& view);
 
-/// The largest power of two, up to 16, that divides the view's address and strides.
-std::int64_t alignment_of(const VolumeView& view);
-
 /// A view that a context's kernels can read as Voxels: the one given, or a copy if that one is on
 /// another device or misaligned.
 class ReadableVolume {
