@@ -49,9 +49,13 @@ void add_benchmark(const std::string& name, std::function<Result()> run);
 
 /// Such as "1.31x floor (target 1.6: met)".
 std::string against_target(double value, std::string_view unit, double most);
+/// The same for a target that is a lower bound.
+std::string against_least(double value, std::string_view unit, double least);
 
 void add_surface_benchmarks(Device device);
 void add_share_benchmarks(Device device);
+void add_transfer_benchmarks(Device gpu);
+void add_large_file_benchmarks();
 
 /// The second process of the sharing benchmarks.
 void run_share_peer(std::string_view name);

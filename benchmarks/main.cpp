@@ -41,6 +41,10 @@ std::string against_target(double value, std::string_view unit, double most) {
   return fmt::format("{:.3g}{} (target {}: {})", value, unit, most, value <= most ? "met" : "MISSED");
 }
 
+std::string against_least(double value, std::string_view unit, double least) {
+  return fmt::format("{:.3g}{} (at least {}: {})", value, unit, least, value >= least ? "met" : "MISSED");
+}
+
 } // namespace cubrick::bench
 
 int main(int argc, char** argv) try {
@@ -56,11 +60,15 @@ int main(int argc, char** argv) try {
   std::vector<Device> measured{Device::cpu()};
   if (cuda_status().ok) {
     measured.insert(measured.begin(), choose_device("cuda"));
+#ifdef CUBRICK_HAS_CUDA
+    bench::add_transfer_benchmarks(measured.front());
+#endif
   }
   for (const Device device : measured) {
     bench::add_surface_benchmarks(device);
     bench::add_share_benchmarks(device);
   }
+  bench::add_large_file_benchmarks();
   bench::TableReporter table;
   return benchmark::RunSpecifiedBenchmarks(&table) > 0 ? 0 : 1;
 } catch (const std::exception& error) {

@@ -2,3 +2,4 @@
 
 // For clang-tidy only: what nvcc has built in and clang's CUDA headers lack.
 template <class T> __device__ void __stcs(T* address, T value);
+#define __CUDA_ARCH_LIST__ 900 // NOLINT(bugprone-reserved-identifier)

@@ -10,15 +10,19 @@ find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 find_library(NIFTI_LIBRARY nifti2 REQUIRED)
 
 add_library(cubrick STATIC
-  core/descriptor.cpp core/geometry.cpp
-  device/backend_cpu.cpp device/context.cpp device/device.cpp device/probe_cpu.cpp
-  memory/buffer.cpp
-  volume/access.cpp volume/bricks.cpp volume/copy.cpp volume/range.cpp volume/view.cpp volume/volume.cpp
-  surface/classify_cpu.cpp surface/isosurface.cpp surface/passes_cpu.cpp surface/threshold.cpp
+  core/byte_size.cpp core/descriptor.cpp core/geometry.cpp
+  device/account.cpp device/backend_cpu.cpp device/context.cpp device/describe.cpp device/device.cpp
+  device/inventory.cpp device/probe_cpu.cpp
+  memory/buffer.cpp memory/chunks.cpp
+  volume/access.cpp volume/bricks.cpp volume/copier.cpp volume/copy.cpp volume/range.cpp volume/view.cpp
+  volume/volume.cpp
+  stream/pipeline.cpp stream/plan.cpp stream/stream_chunks.cpp stream/value_range.cpp stream/worker.cpp
+  surface/classify_cpu.cpp surface/extraction.cpp surface/isosurface.cpp surface/passes_cpu.cpp surface/slabs.cpp
+  surface/stream_isosurface.cpp surface/threshold.cpp
   share/channel.cpp share/publisher.cpp share/reader.cpp share/rendezvous.cpp share/server.cpp
   share/shared_memory.cpp share/subscription.cpp
-  io/array_file.cpp io/byte_source.cpp io/mesh_file.cpp io/metaimage.cpp io/nifti.cpp io/nrrd.cpp
-  io/output_file.cpp io/text_reader.cpp io/tiff.cpp io/tiff_description.cpp io/units.cpp
+  io/array_file.cpp io/byte_source.cpp io/file_source.cpp io/mesh_file.cpp io/mesh_writer.cpp io/metaimage.cpp
+  io/nifti.cpp io/nrrd.cpp io/output_file.cpp io/text_reader.cpp io/tiff.cpp io/tiff_description.cpp io/units.cpp
   io/volume_file.cpp)
 add_library(cubrick::cubrick ALIAS cubrick)
 
@@ -33,7 +37,8 @@ target_compile_options(cubrick PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno
 
 if(CUBRICK_HAS_CUDA)
   target_sources(cubrick PRIVATE
-    device/backend_cuda.cpp device/cuda_calls.cpp device/probe_cuda.cpp
+    device/backend_cuda.cpp device/cuda_calls.cpp device/memory_pool_cuda.cpp device/primary_context_cuda.cpp
+    device/probe_cuda.cpp device/staging_ring_cuda.cpp
     volume/access_cuda.cpp volume/copy_cuda.cu volume/range_cuda.cu
     surface/classify_cuda.cu surface/passes_cuda.cu
     share/shared_memory_cuda.cpp)
@@ -48,7 +53,7 @@ endif()
 if(CUBRICK_PROGRAMS)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
-  add_executable(cubrick-cli cli/commands.cpp cli/main.cpp cli/source.cpp)
+  add_executable(cubrick-cli cli/commands.cpp cli/interruption.cpp cli/main.cpp cli/progress_bar.cpp cli/source.cpp)
   set_target_properties(cubrick-cli PROPERTIES OUTPUT_NAME cubrick)
   target_include_directories(cubrick-cli PRIVATE .)
   target_compile_definitions(cubrick-cli PRIVATE CUBRICK_VERSION="${PROJECT_VERSION}")

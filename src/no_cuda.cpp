@@ -11,21 +11,24 @@
 namespace cubrick::cuda {
 namespace {
 
-constexpr const char* kReason = "this build has no CUDA support: install the CUDA toolkit and build again";
-
-[[noreturn]] void absent() { throw DeviceError(kReason); }
+[[noreturn]] void absent() { throw DeviceError(cuda_status().reason); }
 
 } // namespace
 
-CudaReport probe() {
-  CudaReport report;
-  report.failure = kReason;
-  return report;
+CudaReplies probe() {
+  CudaReplies replies;
+  replies.listing.code = CudaStatus::not_built;
+  return replies;
 }
 
 // NOLINTBEGIN(readability-named-parameter)
+CompiledCode compiled_code() { return {}; }
+bool started_before_fork() { return false; }
+bool is_initialized(int) { return false; }
+void finish(int) {}
+std::size_t schedule_bytes(const surface::WordGrid&) { absent(); }
 std::uint64_t free_memory(int) { absent(); }
-std::shared_ptr<detail::Backend> make_backend(int, std::optional<Stream>) { absent(); }
+std::shared_ptr<detail::Backend> make_backend(const DeviceInfo&, std::optional<Stream>, std::uint64_t) { absent(); }
 bool reaches(int, const void*) { absent(); }
 void copy_boxes(const Context&, const VolumeView&, const MutableVolumeView&, std::span<const Box>) { absent(); }
 Extremes<double> find_extremes(const Context&, const VolumeView&) { absent(); }

@@ -10,23 +10,26 @@ if(NOT CUBRICK_SANITIZE)
   add_compile_options(-O1) # Compiles faster, and the time goes into the library anyway.
 endif()
 
-add_executable(cubrick-test-peer share/peer.cpp)
+add_executable(cubrick-test-peer device/scenarios.cpp share/peer.cpp)
 target_include_directories(cubrick-test-peer PRIVATE .)
 target_link_libraries(cubrick-test-peer PRIVATE cubrick::cubrick)
 
 add_executable(cubrick-tests
   support/files.cpp support/main.cpp support/process.cpp
-  device/device_test.cpp
+  device/device_test.cpp device/host_memory_test.cpp device/inventory_test.cpp
+  memory/buffer_test.cpp memory/chunks_test.cpp
   volume/volume_test.cpp
-  surface/geometry_test.cpp surface/inputs_test.cpp surface/large_test.cpp surface/oracle.cpp surface/topology_test.cpp
+  stream/stream_test.cpp
+  surface/budget_test.cpp surface/geometry_test.cpp surface/inputs_test.cpp surface/large_test.cpp surface/oracle.cpp
+  surface/topology_test.cpp
   share/live_test.cpp share/processes_test.cpp
   io/read_test.cpp io/scans_test.cpp io/write_test.cpp
-  cli/cli_test.cpp)
+  cli/cli_test.cpp cli/long_jobs_test.cpp)
 target_include_directories(cubrick-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(cubrick-tests SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(cubrick-tests PRIVATE
   cubrick::cubrick GTest::gtest hwy::hwy nlohmann_json::nlohmann_json rapidcheck TIFF::TIFF ZLIB::ZLIB)
-add_dependencies(cubrick-tests cubrick-cli cubrick-demo cubrick-test-peer)
+add_dependencies(cubrick-tests cubrick-cli cubrick-demo cubrick-stencil cubrick-test-peer)
 if(CUBRICK_HAS_CUDA)
   target_sources(cubrick-tests PRIVATE device/cuda_test.cpp)
   target_link_libraries(cubrick-tests PRIVATE CUDA::cudart_static)

@@ -25,6 +25,7 @@ public:
   [[nodiscard]] void* data() const { return memory_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] Device device() const { return context_ ? context_->device() : Device::cpu(); }
+  [[nodiscard]] const Context& context() const;
   void upload(const void* source);
   void download(void* target) const;
 
@@ -54,6 +55,8 @@ public:
   [[nodiscard]] std::size_t size() const { return allocation_.bytes() / sizeof(T); }
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] Device device() const { return allocation_.device(); }
+  /// Throws InvalidArgument for a buffer that was made without one.
+  [[nodiscard]] const Context& context() const { return allocation_.context(); }
 
   /// Waits for the context's stream and copies the elements to the host.
   [[nodiscard]] std::vector<T> to_host() const {

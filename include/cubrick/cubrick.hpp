@@ -3,6 +3,7 @@
 // All of the C++ interface. It compiles without CUDA.
 #include <cubrick/bricks.hpp>
 #include <cubrick/buffer.hpp>
+#include <cubrick/chunks.hpp>
 #include <cubrick/context.hpp>
 #include <cubrick/device.hpp>
 #include <cubrick/error.hpp>
@@ -11,5 +12,7 @@
 #include <cubrick/isosurface.hpp>
 #include <cubrick/live.hpp>
 #include <cubrick/mesh.hpp>
+#include <cubrick/source.hpp>
+#include <cubrick/stream.hpp>
 #include <cubrick/view.hpp>
 #include <cubrick/volume.hpp>

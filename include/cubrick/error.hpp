@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
+#include <string>
 
 namespace cubrick {
 
@@ -24,6 +26,24 @@ public:
 
 /// A device could not supply the memory.
 class OutOfMemory : public Error {
+public:
+  using Error::Error;
+};
+
+/// A context's budget is too small for an allocation or a job.
+class OverBudget : public OutOfMemory {
+public:
+  OverBudget(const std::string& message, std::uint64_t needed) : OutOfMemory(message), needed_(needed) {}
+
+  /// The smallest budget, in bytes, under which the refused step would have gone ahead.
+  [[nodiscard]] std::uint64_t needed() const { return needed_; }
+
+private:
+  std::uint64_t needed_;
+};
+
+/// The caller asked a job to stop.
+class Cancelled : public Error {
 public:
   using Error::Error;
 };

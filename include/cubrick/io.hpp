@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cubrick/mesh.hpp>
+#include <cubrick/isosurface.hpp>
 #include <cubrick/volume.hpp>
 
 #include <cstdint>
@@ -8,9 +8,18 @@
 
 namespace cubrick {
 
-/// Reads a NIfTI, NRRD, MetaImage or TIFF volume, told by its extension, onto the context's device.
-/// Throws FileError if it is missing, truncated, inconsistent or of an unsupported kind.
-[[nodiscard]] Volume read_volume(const Context& context, const std::filesystem::path& path);
+/// Reads the header of a NIfTI, NRRD, MetaImage or TIFF volume, told by its extension. Jobs read the voxels.
+/// Either throws FileError if the file is missing, truncated, inconsistent or of an unsupported kind.
+[[nodiscard]] VolumeSource open_volume(const std::filesystem::path& path);
+
+/// The same for a file that holds only dense little-endian voxels from `offset` on. If its name ends in
+/// ".gz", that is so of its decompressed bytes.
+[[nodiscard]] VolumeSource open_raw(const std::filesystem::path& path, const VolumeInfo& info,
+                                    std::uint64_t offset = 0);
+
+/// Reads a whole file, as open_volume() finds it, onto the context's device.
+[[nodiscard]] Volume read_volume(const Context& context, const std::filesystem::path& path,
+                                 const Monitor& monitor = {});
 
 enum class MeshFormat : std::uint8_t { ply, stl, obj };
 
@@ -20,5 +29,10 @@ enum class MeshFormat : std::uint8_t { ply, stl, obj };
 /// Writes binary PLY, binary STL or OBJ, told by the extension. STL cannot hold vertex normals.
 /// The file appears whole or not at all: on any failure an existing one stays as it was.
 void write_mesh(const std::filesystem::path& path, const Mesh& mesh);
+
+/// Writes an isosurface to such a file as it is made, so that neither it nor the volume need fit the budget.
+SurfaceReport write_isosurface(const Context& context, const VolumeSource& source, double level,
+                               const std::filesystem::path& path, const IsosurfaceOptions& options = {},
+                               const Monitor& monitor = {});
 
 } // namespace cubrick

@@ -2,7 +2,7 @@
 
 #include <cubrick/context.hpp>
 #include <cubrick/mesh.hpp>
-#include <cubrick/view.hpp>
+#include <cubrick/stream.hpp>
 
 #include <cstdint>
 
@@ -24,11 +24,26 @@ struct IsosurfaceOptions {
 /// The surface where the volume crosses `level`, complete on the context's device when this returns.
 ///
 /// Each crossing grid edge has one vertex, shared by its triangles, which face outward. A cell with a
-/// non-finite corner yields nothing. The result is the same, in the same order, on every run and device.
-/// A volume on another device is copied first.
+/// non-finite corner yields nothing. The result is the same, in the same order, on every run and device,
+/// and under every budget.
 ///
-/// Throws LimitExceeded if the mesh has too many vertices for 32-bit indices.
-[[nodiscard]] Mesh isosurface(const Context& context, const VolumeView& volume, double level,
-                              const IsosurfaceOptions& options = {});
+/// Only the mesh must fit the budget: the volume comes in slabs as needed. If the mesh takes more than
+/// half of what is left, the source may be read twice, and progress then starts again.
+///
+/// Throws OverBudget, and LimitExceeded if the mesh has too many vertices for 32-bit indices.
+[[nodiscard]] Mesh isosurface(const Context& context, const VolumeSource& source, double level,
+                              const IsosurfaceOptions& options = {}, const Monitor& monitor = {});
+
+struct SurfaceReport {
+  std::uint64_t vertices = 0;
+  std::uint64_t triangles = 0;
+  StreamReport stream;
+};
+
+/// The same mesh in pieces, so that neither it nor the volume need fit. The source is read once. Calls of
+/// `sink` come in order, maybe from another thread, and a piece is valid until its call returns.
+SurfaceReport stream_isosurface(const Context& context, const VolumeSource& source, double level,
+                                const std::function<void(const MeshPiece&)>& sink,
+                                const IsosurfaceOptions& options = {}, const Monitor& monitor = {});
 
 } // namespace cubrick

@@ -2,7 +2,7 @@
 
 #include <cubrick/bricks.hpp>
 #include <cubrick/context.hpp>
-#include <cubrick/view.hpp>
+#include <cubrick/source.hpp>
 
 #include <chrono>
 #include <memory>
@@ -67,10 +67,10 @@ private:
 /// Publishes a volume on its context's device for as long as it, or an Edit of it, lives.
 class Publisher {
 public:
-  /// Version 1 is a copy of `initial`, which may lie on any device.
-  Publisher(const Context& context, LiveName name, const VolumeView& initial);
-  Publisher(const Context& context, std::string_view name, const VolumeView& initial)
-      : Publisher(context, LiveName(name), initial) {}
+  /// Version 1 is a copy of `initial`, which may be a file or lie on any device.
+  Publisher(const Context& context, LiveName name, const VolumeSource& initial, const Monitor& monitor = {});
+  Publisher(const Context& context, std::string_view name, const VolumeSource& initial, const Monitor& monitor = {})
+      : Publisher(context, LiveName(name), initial, monitor) {}
   Publisher(Publisher&&) noexcept = default;
   Publisher& operator=(Publisher&&) noexcept = default;
   Publisher(const Publisher&) = delete;

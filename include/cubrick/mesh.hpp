@@ -4,6 +4,7 @@
 #include <cubrick/geometry.hpp>
 
 #include <cstdint>
+#include <span>
 
 namespace cubrick {
 
@@ -16,6 +17,14 @@ struct Mesh {
   /// Unit length, one for each vertex, or none at all.
   Buffer<Vec3f> normals;
   Buffer<Triangle> triangles;
+};
+
+/// The next vertices and triangles of a mesh, on the host. Triangles use the whole mesh's vertex numbers,
+/// and may name vertices of later pieces.
+struct MeshPiece {
+  std::span<const Vec3f> vertices{};
+  std::span<const Vec3f> normals{};
+  std::span<const Triangle> triangles{};
 };
 
 } // namespace cubrick

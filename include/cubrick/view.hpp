@@ -29,16 +29,20 @@ template <class Function> constexpr decltype(auto) with_voxel_type(VoxelType typ
   throw InvalidArgument("the voxel type is none of those in VoxelType");
 }
 
-/// The VoxelType of a C++ type. Any other type does not compile.
-template <class T>
-inline constexpr VoxelType voxel_type_of = [] {
+namespace detail {
+/// A function, since nvcc 13.0 crashes on a generic lambda in a variable template.
+template <class T> consteval VoxelType find_voxel_type() {
   for (int index = 0;; ++index) {
     const auto type = static_cast<VoxelType>(index);
-    if (with_voxel_type(type, [](auto zero) { return std::is_same_v<decltype(zero), std::remove_cv_t<T>>; })) {
+    if (with_voxel_type(type, [](auto zero) { return std::is_same_v<decltype(zero), T>; })) {
       return type;
     }
   }
-}();
+}
+} // namespace detail
+
+/// The VoxelType of a C++ type. Any other type does not compile.
+template <class T> inline constexpr VoxelType voxel_type_of = detail::find_voxel_type<std::remove_cv_t<T>>();
 
 [[nodiscard]] constexpr std::int64_t voxel_bytes(VoxelType type) {
   return with_voxel_type(type, [](auto zero) { return static_cast<std::int64_t>(sizeof zero); });

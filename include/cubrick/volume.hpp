@@ -3,6 +3,7 @@
 #include <cubrick/bricks.hpp>
 #include <cubrick/buffer.hpp>
 #include <cubrick/context.hpp>
+#include <cubrick/source.hpp>
 #include <cubrick/view.hpp>
 
 #include <optional>
@@ -15,8 +16,8 @@ class Volume {
 public:
   /// Allocates dense, uninitialised voxels on the context's device.
   Volume(const Context& context, const VolumeInfo& info);
-  /// A dense copy of `source`, which may lie on any device.
-  Volume(const Context& context, const VolumeView& source);
+  /// A dense copy of `source`, which may be a file or lie on any device.
+  Volume(const Context& context, const VolumeSource& source, const Monitor& monitor = {});
   /// Tracks changes to the caller's memory, which must outlive the volume.
   [[nodiscard]] static Volume borrow(const MutableVolumeView& memory);
 
@@ -41,10 +42,11 @@ private:
   std::vector<Version> stamps_;
 };
 
-/// Copies stored values between views of one size and type, on any devices, and waits until done.
+/// Copies stored values between volumes of one size and type, on any devices, and waits until done.
 /// Throws InvalidArgument if their slopes or intercepts differ, since the values would change.
-/// Overlapping views are allowed.
-void copy(const Context& context, const VolumeView& source, const MutableVolumeView& target);
+/// Overlapping views are allowed, and go through a whole copy.
+void copy(const Context& context, const VolumeSource& source, const MutableVolumeView& target,
+          const Monitor& monitor = {});
 
 struct ValueRange {
   double min = 0;
@@ -52,6 +54,7 @@ struct ValueRange {
 };
 
 /// The least and greatest finite value, or nothing if no voxel is finite.
-[[nodiscard]] std::optional<ValueRange> value_range(const Context& context, const VolumeView& volume);
+[[nodiscard]] std::optional<ValueRange> value_range(const Context& context, const VolumeSource& source,
+                                                    const Monitor& monitor = {});
 
 } // namespace cubrick

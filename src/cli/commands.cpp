@@ -1,15 +1,18 @@
 #include "cli/commands.hpp"
 
+#include "cli/interruption.hpp"
+#include "cli/progress_bar.hpp"
 #include "cli/source.hpp"
+#include "core/byte_size.hpp"
 #include "core/fail.hpp"
+#include "core/timer.hpp"
 
 #include <cubrick/io.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include <semaphore.h>
 
-#include <csignal>
+#include <sstream>
 
 namespace cubrick::cli {
 namespace {
@@ -25,42 +28,32 @@ void print_result(const Arguments& arguments, const Json& json, const std::strin
 
 template <class T> std::array<T, 3> as_array(const Vec3<T>& v) { return {v.x, v.y, v.z}; }
 
-std::string gibibytes(std::uint64_t bytes) { return fmt::format("{:.1f} GiB", static_cast<double>(bytes) / (1 << 30)); }
+Json json_of(const DeviceInfo& info, std::uint64_t available) {
+  Json json{{"device", to_string(info.device)},
+            {"kind", info.device.is_cuda() ? "cuda" : "cpu"},
+            {"name", info.name},
+            {"total_memory", info.total_memory},
+            {"available_memory", available},
+            {"fit", info.fit.ok},
+            {"reason", info.fit.reason},
+            {"processors", info.processors}};
+  json.update(info.device.is_cuda() ? Json{{"uuid", to_string(info.uuid)},
+                                           {"compute_capability", info.compute_capability},
+                                           {"driver_version", info.driver_version},
+                                           {"runtime_version", info.runtime_version},
+                                           {"integrated", info.integrated}}
+                                    : Json{{"vector_instructions", info.vector_instructions}});
+  return json;
+}
 
-class Stopwatch {
-public:
-  /// Seconds since the last lap or the start.
-  double lap() {
-    const auto before = std::exchange(last_, std::chrono::steady_clock::now());
-    return std::chrono::duration<double>(last_ - before).count();
-  }
-
-private:
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-};
-
-/// From its construction on, SIGINT and SIGTERM end wait() and no longer the process.
-class Interruption {
-public:
-  Interruption() {
-    sem_init(&interrupted, 0, 0);
-    for (const int number : {SIGINT, SIGTERM}) {
-      std::ignore = std::signal(number, [](int) { sem_post(&interrupted); });
-    }
-  }
-
-  static void wait() {
-    while (sem_wait(&interrupted) != 0) {
-    }
-  }
-
-private:
-  static inline sem_t interrupted;
-};
+std::optional<ValueRange> range_of(const Source& source) {
+  ProgressBar bar("reading");
+  return value_range(source.context(), source.volume(), {std::ref(bar)});
+}
 
 std::string explain_empty(const Source& source, double level) {
-  const std::optional<ValueRange> range = value_range(source.context(), source.view());
-  const Index3 size = source.view().info.size;
+  const std::optional<ValueRange> range = range_of(source);
+  const Index3 size = source.volume().info().size;
   if (range && range->min < level && level <= range->max && std::min({size.x, size.y, size.z}) == 1) {
     return "the volume is one voxel thick, and has a surface only with --close";
   }
@@ -72,36 +65,44 @@ std::string explain_empty(const Source& source, double level) {
 } // namespace
 
 void run_devices(const Arguments& arguments) {
-  constexpr std::string_view row = "{:<8} {:<32} {:>10} {:>10}  {}";
+  constexpr std::string_view row = "{:<7} {:<{}}  {:>10} {:>10} {:>10}  {:<10} {}";
+  std::vector<DeviceInfo> all = devices();
+  const std::size_t width =
+      std::ranges::max(all, {}, [](const DeviceInfo& info) { return info.name.size(); }).name.size();
   Json list = Json::array();
-  std::string text = fmt::format(row, "DEVICE", "NAME", "MEMORY", "AVAILABLE", "FIT");
-  for (DeviceInfo& info : devices()) {
+  std::string table = fmt::format(row, "DEVICE", "NAME", width, "MEMORY", "AVAILABLE", "PROCESSORS", "CODE", "FIT");
+  std::ostringstream details;
+  Verdict cuda = cuda_status();
+  bool has_working_gpu = false;
+  for (DeviceInfo& info : all) {
     std::uint64_t available = 0;
     try {
       available = info.fit.ok ? available_memory(info.device) : 0;
+      finish(info.device);
+      has_working_gpu = has_working_gpu || (info.device.is_cuda() && info.fit.ok);
     } catch (const Error& error) { // Another process has it to itself, or has filled it.
       info.fit = {false, error.what()};
+      cuda = info.fit;
     }
-    list.push_back({{"device", to_string(info.device)},
-                    {"kind", info.device.is_cuda() ? "cuda" : "cpu"},
-                    {"name", info.name},
-                    {"total_memory", info.total_memory},
-                    {"available_memory", available},
-                    {"fit", info.fit.ok},
-                    {"reason", info.fit.reason}});
-    text += '\n' + fmt::format(row, to_string(info.device), info.name, gibibytes(info.total_memory),
-                               gibibytes(available), info.fit.ok ? "yes" : "no: " + info.fit.reason);
+    list.push_back(json_of(info, available));
+    table += '\n' + fmt::format(row, to_string(info.device), info.name, width, readable_size(info.total_memory),
+                                readable_size(available), info.processors,
+                                info.device.is_cuda() ? fmt::format("sm_{}", info.compute_capability)
+                                                      : info.vector_instructions,
+                                info.fit.ok ? "yes" : "no: " + info.fit.reason);
+    details << "\n\n" << info;
   }
-  const Verdict cuda = cuda_status();
-  text += cuda.ok ? "" : "\nCUDA is not available: " + cuda.reason;
-  print_result(arguments, {{"devices", list}, {"cuda", {{"available", cuda.ok}, {"reason", cuda.reason}}}}, text);
+  cuda = has_working_gpu ? Verdict{true, ""} : cuda;
+  const std::string verdict = cuda.ok ? "CUDA is available" : "CUDA is not available: " + cuda.reason;
+  print_result(arguments, {{"devices", list}, {"cuda", {{"available", cuda.ok}, {"reason", cuda.reason}}}},
+               fmt::format("{}{}\n\n{}", table, arguments.verbose ? details.str() : "", verdict));
 }
 
 void run_info(const Arguments& arguments) {
   const Source source(arguments, "cpu"); // One pass over a file is not worth starting a GPU for.
-  const VolumeInfo& info = source.view().info;
+  const VolumeInfo& info = source.volume().info();
   const auto& rows = info.index_to_world.rows;
-  const std::optional<ValueRange> range = value_range(source.context(), source.view());
+  const std::optional<ValueRange> range = range_of(source);
   Json json{{"size", as_array(info.size)},
             {"dtype", to_string(info.type)},
             {"spacing", as_array(info.index_to_world.spacing())},
@@ -118,46 +119,56 @@ void run_info(const Arguments& arguments) {
                   range ? fmt::format("{:g} to {:g}", range->min, range->max) : "none is finite",
                   fmt::join(as_array(info.index_to_world.spacing()), " x "), to_string(info.space),
                   fmt::join(rows[0], " "), fmt::join(rows[1], " "), fmt::join(rows[2], " "));
-  if (const std::optional<Version> version = source.version()) {
-    json["version"] = *version;
-    json["device"] = to_string(source.view().device);
-    text += fmt::format("\nlive            version {} on {}", *version, to_string(source.view().device));
+  if (const std::optional<Lease>& lease = source.lease()) {
+    json["version"] = lease->version();
+    json["device"] = to_string(lease->view().device);
+    text += fmt::format("\nlive            version {} on {}", lease->version(), to_string(lease->view().device));
   }
   print_result(arguments, json, text);
 }
 
 void run_mesh(const Arguments& arguments) {
-  Stopwatch stopwatch;
-  std::optional<Source> source(std::in_place, arguments, "auto");
-  const std::string device = to_string(source->context().device());
-  const double read = stopwatch.lap();
-  const Mesh mesh = isosurface(source->context(), source->view(), arguments.level, arguments.surface);
-  const double extract = stopwatch.lap();
-  const std::string note = mesh.triangles.empty() ? explain_empty(*source, arguments.level) : "";
-  source.reset(); // Ends a lease before the slow part.
-  write_mesh(arguments.output, mesh);
-  const double write = stopwatch.lap();
-
-  if (!note.empty()) {
-    fmt::print(stderr, "cubrick: the mesh is empty: {}\n", note);
+  double read = 0;
+  const Source source = [&] {
+    const ScopedTimer timer(read);
+    return Source(arguments, "auto");
+  }();
+  const SurfaceReport report = [&] {
+    const Interruption interruption;
+    ProgressBar bar("meshing");
+    return write_isosurface(source.context(), source.volume(), arguments.level, arguments.output, arguments.surface,
+                            {std::ref(bar), interruption.token()});
+  }();
+  if (report.triangles == 0) {
+    fmt::print(stderr, "cubrick: the mesh is empty: {}\n", explain_empty(source, arguments.level));
   }
+
+  const std::string device = to_string(source.context().device());
+  read += report.stream.read_seconds;
+  const double extract = report.stream.compute_seconds;
+  const double write = report.stream.write_seconds;
   print_result(arguments,
-               {{"vertices", mesh.vertices.size()},
-                {"triangles", mesh.triangles.size()},
+               {{"vertices", report.vertices},
+                {"triangles", report.triangles},
                 {"device", device},
-                {"seconds", {{"read", read}, {"extract", extract}, {"write", write}}}},
+                {"seconds", {{"read", read}, {"extract", extract}, {"write", write}}},
+                {"chunks", report.stream.chunks},
+                {"budget", source.context().budget()},
+                {"peak_memory", source.context().memory_use().peak}},
                fmt::format("{} vertices and {} triangles on {} (read {:.1f} ms, extract {:.1f} ms, write {:.1f} ms)",
-                           mesh.vertices.size(), mesh.triangles.size(), device, 1e3 * read, 1e3 * extract,
-                           1e3 * write));
+                           report.vertices, report.triangles, device, 1e3 * read, 1e3 * extract, 1e3 * write));
 }
 
 void run_share(const Arguments& arguments) {
   LiveName name(arguments.name);
-  const Context context(choose_device(arguments.device));
-  // Read on the host, so that a GPU holds only the published copy.
-  const Publisher publisher(context, std::move(name), read_volume(Context(Device::cpu()), arguments.source).view());
+  const Context context(choose_device(arguments.device), arguments.budget);
+  const Publisher publisher = [&] {
+    ProgressBar bar("loading");
+    return Publisher(context, std::move(name), open_volume(arguments.source), {std::ref(bar)});
+  }();
+  context.release_cached_memory();
 
-  const Interruption interruption;
+  Interruption interruption;
   const VolumeInfo& info = publisher.info();
   print_result(arguments,
                {{"name", arguments.name},
@@ -166,7 +177,7 @@ void run_share(const Arguments& arguments) {
                 {"device", to_string(context.device())}},
                fmt::format("live:{} is ready: {} {} on {}", arguments.name, fmt::join(as_array(info.size), "x"),
                            to_string(info.type), to_string(context.device())));
-  Interruption::wait();
+  interruption.wait();
 }
 
 } // namespace cubrick::cli

@@ -12,7 +12,9 @@ struct Arguments {
   std::string output;
   std::string name;
   std::string device = "auto";
+  std::optional<Budget> budget;
   bool json = false;
+  bool verbose = false;
   double level = 0;
   IsosurfaceOptions surface;
 };

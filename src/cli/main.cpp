@@ -1,4 +1,6 @@
 #include "cli/commands.hpp"
+#include "cli/interruption.hpp"
+#include "device/inventory.hpp"
 
 #include <cubrick/io.hpp>
 
@@ -23,10 +25,16 @@ void report(std::string message) {
   std::cerr << "cubrick: " << message << '\n';
 }
 
-std::string check_device(const std::string& text) {
-  const bool numbered =
-      text.starts_with("cuda:") && text.size() > 5 && text.find_first_not_of("0123456789", 5) == std::string::npos;
-  return numbered || text == "auto" || text == "cpu" || text == "cuda" ? "" : "use auto, cpu, cuda or cuda:N";
+/// Makes a validator from a library function that throws InvalidArgument.
+template <class Parse> std::function<std::string(const std::string&)> accepted_by(Parse parse) {
+  return [parse](const std::string& text) -> std::string {
+    try {
+      std::ignore = parse(text);
+      return "";
+    } catch (const InvalidArgument& error) {
+      return error.what();
+    }
+  };
 }
 
 std::string check_level(const std::string& text) {
@@ -34,15 +42,6 @@ std::string check_level(const std::string& text) {
   return !text.empty() && CLI::detail::lexical_cast(text, level) && std::isfinite(level)
              ? ""
              : "give a finite number, such as 40.5";
-}
-
-std::string check_mesh_name(const std::string& text) {
-  try {
-    std::ignore = mesh_format_of(text);
-    return "";
-  } catch (const InvalidArgument& error) {
-    return error.what();
-  }
 }
 
 CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, const char* summary,
@@ -55,7 +54,13 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, con
 void add_source(CLI::App& command, Arguments& arguments, const char* name = "SRC",
                 const char* help = "A volume file, or live:NAME") {
   command.add_option(name, arguments.source, help)->required();
-  command.add_option("--device", arguments.device, "auto (default), cpu, cuda or cuda:N")->check(check_device);
+  command.add_option("--device", arguments.device, "auto (default), cpu, cuda or cuda:N")
+      ->check(accepted_by(DeviceRequest::parse));
+  command
+      .add_option_function<std::string>(
+          "--budget", [&arguments](const std::string& size) { arguments.budget = Budget::parse(size); },
+          "The most memory to use on the device, such as 64MiB (default: 80% of what is available)")
+      ->check(accepted_by(Budget::parse));
 }
 
 void add_mesh_options(CLI::App& mesh, Arguments& arguments) {
@@ -67,7 +72,9 @@ void add_mesh_options(CLI::App& mesh, Arguments& arguments) {
         ->check(CLI::IsMember({usual, other}));
   };
   mesh.add_option("--level", arguments.level, "The value on the surface")->required()->check(check_level);
-  mesh.add_option("-o,--output", arguments.output, "A .ply, .stl or .obj file")->required()->check(check_mesh_name);
+  mesh.add_option("-o,--output", arguments.output, "A .ply, .stl or .obj file")
+      ->required()
+      ->check(accepted_by(mesh_format_of));
   add_choice("--space", "world", "index", "Coordinates of the vertices (default: world)",
              [&surface] { surface.coordinates = Coordinates::index; });
   add_choice("--inside", "above", "below", "Which values the surface encloses (default: above)",
@@ -82,7 +89,8 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", CUBRICK_VERSION);
   app.require_subcommand(0, 1);
 
-  add_command(app, arguments, "devices", "List the CPU and every GPU", cli::run_devices);
+  add_command(app, arguments, "devices", "List the CPU and every GPU", cli::run_devices)
+      .add_flag("-v,--verbose", arguments.verbose, "Add every property of each device");
   add_source(add_command(app, arguments, "info", "Describe a volume", cli::run_info), arguments);
   CLI::App& mesh = add_command(app, arguments, "mesh", "Write a volume's isosurface", cli::run_mesh);
   add_source(mesh, arguments);
@@ -112,6 +120,9 @@ int main(int argc, char** argv) {
   std::ignore = std::signal(SIGXFSZ, SIG_IGN); // A file size limit becomes an error like a full disk.
   try {
     return run(argc, argv);
+  } catch (const Cancelled&) {
+    cli::Interruption::end_process();
+    return kFailed;
   } catch (const std::exception& error) {
     report(error.what());
     return kFailed;

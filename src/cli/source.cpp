@@ -25,7 +25,8 @@ Device pick_device(std::string_view request, const std::optional<Lease>& lease, 
 } // namespace
 
 Source::Source(const Arguments& arguments, std::string_view automatic)
-    : lease_(lease_if_live(arguments.source)), context_(pick_device(arguments.device, lease_, automatic)),
-      view_(lease_ ? lease_->view() : volume_.emplace(read_volume(context_, arguments.source)).view()) {}
+    : lease_(lease_if_live(arguments.source)),
+      context_(pick_device(arguments.device, lease_, automatic), arguments.budget),
+      volume_(lease_ ? lease_->view() : open_volume(arguments.source)) {}
 
 } // namespace cubrick::cli

@@ -16,17 +16,14 @@ public:
   Source(const Arguments& arguments, std::string_view automatic);
 
   [[nodiscard]] const Context& context() const { return context_; }
-  [[nodiscard]] const VolumeView& view() const { return view_; }
-  /// The leased version of a live volume.
-  [[nodiscard]] std::optional<Version> version() const {
-    return lease_ ? std::optional(lease_->version()) : std::nullopt;
-  }
+  [[nodiscard]] const VolumeSource& volume() const { return volume_; }
+  /// Nothing for a file.
+  [[nodiscard]] const std::optional<Lease>& lease() const { return lease_; }
 
 private:
   std::optional<Lease> lease_;
   Context context_;
-  std::optional<Volume> volume_;
-  VolumeView view_;
+  VolumeSource volume_;
 };
 
 } // namespace cubrick::cli

@@ -1,9 +1,10 @@
 #include "core/descriptor.hpp"
 
+#include "core/fork.hpp"
+
 #include <pthread.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -14,8 +15,6 @@ namespace {
 struct OpenDescriptors {
   std::mutex mutex;
   std::vector<int> numbers;
-  /// How many forks lie between the first process and this one.
-  std::atomic<std::uint64_t> generation = 0;
 };
 
 OpenDescriptors& open_descriptors();
@@ -26,7 +25,6 @@ void close_all_in_child() {
     ::close(number);
   }
   open.numbers.clear();
-  ++open.generation;
   open.mutex.unlock();
 }
 
@@ -49,7 +47,7 @@ Descriptor::Descriptor(int number) : number_(number) {
   OpenDescriptors& open = open_descriptors();
   const std::scoped_lock lock(open.mutex);
   open.numbers.push_back(number);
-  generation_ = open.generation;
+  generation_ = fork_generation();
 }
 
 Descriptor::Descriptor(Descriptor&& other) noexcept
@@ -66,7 +64,7 @@ Descriptor::~Descriptor() { close(); }
 
 int Descriptor::get() const { return inherited() ? -1 : number_; }
 
-bool Descriptor::inherited() const { return number_ >= 0 && generation_ != open_descriptors().generation; }
+bool Descriptor::inherited() const { return number_ >= 0 && generation_ != fork_generation(); }
 
 bool Descriptor::close() noexcept {
   if (!*this) {

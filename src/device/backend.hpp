@@ -1,49 +1,90 @@
 #pragma once
 
+#include "device/account.hpp"
+
 #include <cubrick/context.hpp>
 
 #include <cstddef>
-#include <mutex>
+#include <functional>
 #include <optional>
+#include <span>
 
 namespace cubrick {
 
-/// What a Context needs from its device, and the account of the memory in use.
-class detail::Backend {
+/// Fills or drains the host's copy of the bytes from `offset` on. Pieces come in order.
+using HostPiece = std::function<void(std::size_t offset, std::span<std::byte> bytes)>;
+
+/// A point in a stream's work.
+using Marker = std::shared_ptr<void>;
+
+/// What a Context needs from its device. On the CPU, whatever is queued is done at once.
+class detail::Backend : public std::enable_shared_from_this<Backend> {
 public:
-  explicit Backend(Device device) : device_(device) {}
+  Backend(Device device, std::shared_ptr<Account> account) : device_(device), account_(std::move(account)) {}
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
   [[nodiscard]] Device device() const { return device_; }
+  [[nodiscard]] const std::shared_ptr<Account>& account() const { return account_; }
+  [[nodiscard]] virtual std::shared_ptr<Backend> host() { return shared_from_this(); }
+
   [[nodiscard]] virtual Stream stream() const { return nullptr; }
   virtual void synchronize() {}
+  /// Runs the user's code with the device current, and throws if it failed to start a kernel.
+  virtual void run_current(const std::function<void()>& work) { work(); }
+  /// A back end under the same budget, whose work runs beside this one's and in no order with it.
+  [[nodiscard]] virtual std::shared_ptr<Backend> borrow_lane() { return shared_from_this(); }
+  [[nodiscard]] virtual Marker mark() { return nullptr; }
+  /// Holds later work back until a lane has passed its marker.
+  virtual void follow(const Marker& /*marker*/) {}
 
-  /// Uninitialised memory, aligned to at least 64 bytes, usable in stream order.
+  /// Uninitialised memory, aligned to at least 64 bytes, usable in stream order. It is already charged.
   [[nodiscard]] virtual void* allocate(std::size_t bytes) = 0;
   virtual void deallocate(void* memory, std::size_t bytes) noexcept = 0;
   virtual void release_cached_memory() = 0;
-  /// Copies between this device and the host, in either direction, or within one. Waits until done.
-  virtual void copy_bytes(void* target, const void* source, std::size_t bytes) = 0;
+  /// Releases cached memory for which the budget no longer has room.
+  virtual void fit_cache_to_budget() = 0;
+  /// The unit in which the device gives memory out.
+  [[nodiscard]] virtual std::size_t page_bytes() const { return 1; }
 
-  void charge(std::size_t bytes);
-  void refund(std::size_t bytes) noexcept;
-  [[nodiscard]] MemoryUse memory_use() const;
-  void reset_peak();
+  /// Copies between this device and the host, in either direction, or within one. The two must not overlap.
+  virtual void queue_copy(void* target, const void* source, std::size_t bytes) = 0;
+  void copy_bytes(void* target, const void* source, std::size_t bytes) {
+    queue_copy(target, source, bytes);
+    synchronize();
+  }
+  /// Has `fill` make the bytes in pieces of whole `unit`s, and queues their way to the device.
+  virtual void upload(std::byte* target, std::size_t bytes, std::size_t unit, const HostPiece& fill) = 0;
+  /// Hands the bytes to `drain` in pieces of whole `unit`s, which it must not change.
+  virtual void download(const std::byte* source, std::size_t bytes, std::size_t unit, const HostPiece& drain) = 0;
+  /// What one lane's transfers in such units may take of this budget.
+  [[nodiscard]] virtual std::size_t staging_bytes(std::size_t /*unit*/) const { return 0; }
 
 private:
   Device device_;
-  mutable std::mutex account_mutex_;
-  MemoryUse use_;
+  std::shared_ptr<Account> account_;
 };
 
-namespace cpu {
-std::shared_ptr<detail::Backend> make_backend();
+/// Waits for a context's work on the way out, where a failure has nowhere to go.
+void settle(const Context& context) noexcept;
+
+/// The length of a piece: as many units as fit `usual_bytes`, and at least one.
+constexpr std::size_t whole_units(std::size_t usual_bytes, std::size_t unit) {
+  return usual_bytes > unit ? usual_bytes / unit * unit : unit;
 }
 
+namespace cpu {
+std::shared_ptr<detail::Backend> make_backend(std::shared_ptr<Account> account);
+/// The kernel grants any size now and kills a process later, so large requests are checked first.
+void require_free_memory(std::size_t bytes);
+/// memcpy on all threads.
+void copy_in_parallel(void* target, const void* source, std::size_t bytes);
+} // namespace cpu
+
 namespace cuda {
-std::shared_ptr<detail::Backend> make_backend(int ordinal, std::optional<Stream> borrowed_stream);
-}
+std::shared_ptr<detail::Backend> make_backend(const DeviceInfo& gpu, std::optional<Stream> borrowed_stream,
+                                              std::uint64_t budget);
+} // namespace cuda
 
 } // namespace cubrick

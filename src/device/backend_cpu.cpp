@@ -1,12 +1,16 @@
 #include "core/arithmetic.hpp"
+#include "core/byte_size.hpp"
 #include "core/fail.hpp"
 #include "device/backend.hpp"
+#include "device/probe.hpp"
 
 #include <sys/mman.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <vector>
 
 namespace cubrick::cpu {
@@ -27,25 +31,32 @@ constexpr std::size_t kLargeBlock = kHugePage / 2;
 /// never raises the most memory the context holds.
 class CpuBackend final : public detail::Backend {
 public:
-  CpuBackend() : Backend(Device::cpu()) {}
+  explicit CpuBackend(std::shared_ptr<Account> account) : Backend(Device::cpu(), std::move(account)) {}
   CpuBackend(const CpuBackend&) = delete;
   CpuBackend& operator=(const CpuBackend&) = delete;
   ~CpuBackend() override { evict(SIZE_MAX); }
 
   void* allocate(std::size_t bytes) override {
     if (bytes < kLargeBlock) {
-      return allocate_aligned(kCacheLine, bytes);
+      fit_cache_to_budget();
+      require_free_memory(bytes);
+      void* memory = nullptr;
+      return posix_memalign(&memory, kCacheLine, bytes) == 0 ? memory : fail_to_allocate(bytes);
     }
     const std::size_t rounded = round_up(bytes, kHugePage);
     if (void* kept = take_kept(rounded)) {
       return kept;
     }
-    if (const MemoryUse use = memory_use(); use.current + kept_bytes() + bytes > use.peak) {
+    if (const MemoryUse use = account()->use(); use.current + kept_bytes() > use.peak) {
       evict(rounded);
     }
-    void* fresh = allocate_aligned(kHugePage, rounded);
-    madvise(fresh, rounded, MADV_HUGEPAGE);
-    return fresh;
+    fit_cache_to_budget();
+    try {
+      return map_huge_pages(rounded);
+    } catch (const OutOfMemory&) {
+      evict(SIZE_MAX);
+      return map_huge_pages(rounded);
+    }
   }
 
   void deallocate(void* memory, std::size_t bytes) noexcept override {
@@ -59,7 +70,24 @@ public:
 
   void release_cached_memory() override { evict(SIZE_MAX); }
 
-  void copy_bytes(void* target, const void* source, std::size_t bytes) override { std::memcpy(target, source, bytes); }
+  void fit_cache_to_budget() override {
+    evict(less_or_zero(account()->use().current + kept_bytes(), account()->budget()));
+  }
+
+  void queue_copy(void* target, const void* source, std::size_t bytes) override {
+    copy_in_parallel(target, source, bytes);
+  }
+
+  void upload(std::byte* target, std::size_t bytes, std::size_t unit, const HostPiece& fill) override {
+    const std::size_t step = whole_units(8 * kMiB, unit);
+    for (std::size_t offset = 0; offset < bytes; offset += step) {
+      fill(offset, {target + offset, std::min(step, bytes - offset)});
+    }
+  }
+
+  void download(const std::byte* source, std::size_t bytes, std::size_t unit, const HostPiece& drain) override {
+    upload(const_cast<std::byte*>(source), bytes, unit, drain);
+  }
 
 private:
   struct Block {
@@ -67,12 +95,23 @@ private:
     std::size_t bytes;
   };
 
-  static void* allocate_aligned(std::size_t alignment, std::size_t bytes) {
-    void* memory = nullptr;
-    if (posix_memalign(&memory, alignment, bytes) != 0) {
-      fail<OutOfMemory>("cannot allocate {} bytes: the host is out of memory", bytes);
+  [[noreturn]] static void* fail_to_allocate(std::size_t bytes) {
+    fail<OutOfMemory>("cannot allocate {}: the host is out of memory", exact_size(bytes));
+  }
+
+  /// Unlike malloc's, these pages leave the process when they are freed.
+  static void* map_huge_pages(std::size_t bytes) {
+    require_free_memory(bytes);
+    void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) {
+      fail_to_allocate(bytes);
     }
-    return memory;
+    const std::size_t before = -reinterpret_cast<std::uintptr_t>(mapped) % kHugePage;
+    std::byte* aligned = static_cast<std::byte*>(mapped) + before;
+    munmap(mapped, before);
+    munmap(aligned + bytes, kHugePage - before);
+    madvise(aligned, bytes, MADV_HUGEPAGE);
+    return aligned;
   }
 
   void* take_kept(std::size_t bytes) {
@@ -99,7 +138,7 @@ private:
   void evict(std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
     for (std::size_t freed = 0; freed < bytes && !kept_.empty(); kept_.erase(kept_.begin())) {
-      std::free(kept_.front().memory);
+      munmap(kept_.front().memory, kept_.front().bytes);
       freed += kept_.front().bytes;
     }
   }
@@ -110,6 +149,30 @@ private:
 
 } // namespace
 
-std::shared_ptr<detail::Backend> make_backend() { return std::make_shared<CpuBackend>(); }
+std::shared_ptr<detail::Backend> make_backend(std::shared_ptr<Account> account) {
+  return std::make_shared<CpuBackend>(std::move(account));
+}
+
+void require_free_memory(std::size_t bytes) {
+  if (bytes < 16 * kMiB) {
+    return;
+  }
+  if (const std::uint64_t free = host_memory().free; bytes > free) {
+    fail<OutOfMemory>("cannot allocate {}: the host is out of memory, with {} free", exact_size(bytes),
+                      readable_size(free));
+  }
+}
+
+void copy_in_parallel(void* target, const void* source, std::size_t bytes) {
+  constexpr std::size_t step = 128 * kKiB;
+  if (bytes <= step) {
+    std::memcpy(target, source, bytes);
+    return;
+  }
+  tbb::parallel_for(std::size_t{0}, bytes, step, [=](std::size_t first) {
+    std::memcpy(static_cast<std::byte*>(target) + first, static_cast<const std::byte*>(source) + first,
+                std::min(step, bytes - first));
+  });
+}
 
 } // namespace cubrick::cpu

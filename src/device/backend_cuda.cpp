@@ -1,74 +1,185 @@
 #include "device/backend_cuda.hpp"
 
-#include "core/fail.hpp"
+#include "core/byte_size.hpp"
+
+#include <tbb/task_arena.h>
+
+#include <atomic>
+#include <chrono>
 
 namespace cubrick::cuda {
 namespace {
 
-template <class T> std::shared_ptr<T> own(int ordinal, T* handle, cudaError_t (*destroy)(T*)) {
-  return {handle, [=](T* owned) { release_on(ordinal, [&] { destroy(owned); }); }};
+/// Up to here, the driver's own staging is as fast as the ring.
+constexpr std::size_t kLargestDirectCopy = 256 * kKiB;
+
+std::shared_ptr<CUstream_st> make_stream(int ordinal, unsigned flags) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, flags), "create a stream");
+  return own(ordinal, stream, cudaStreamDestroy);
+}
+
+cudaMemoryType memory_type(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, pointer), "look up a pointer");
+  return attributes.type;
 }
 
 } // namespace
 
-CudaBackend::CudaBackend(int ordinal, std::optional<Stream> borrowed_stream) : Backend(Device::cuda(ordinal)) {
-  const DeviceScope scope(ordinal);
-  if (borrowed_stream) {
-    stream_ = *borrowed_stream;
-  } else {
-    check(cudaStreamCreate(&stream_), "create a stream");
-    own_stream_ = own(ordinal, stream_, cudaStreamDestroy);
-  }
+CudaBackend::CudaBackend(const DeviceInfo& gpu, std::optional<Stream> borrowed_stream, std::uint64_t budget)
+    : Backend(gpu.device, std::make_shared<Account>(gpu.device, budget)), info_(gpu),
+      host_(gpu.integrated ? cpu::make_backend(account()) : Context(Device::cpu()).backend().shared_from_this()),
+      stream_(borrowed_stream ? std::shared_ptr<CUstream_st>(*borrowed_stream, [](Stream) {})
+                              : make_stream(gpu.device.ordinal, cudaStreamDefault)),
+      pool_(std::make_shared<MemoryPool>(gpu.device.ordinal, account())),
+      ring_(gpu.device.ordinal, stream_.get(), host_->account()) {}
 
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location.type = cudaMemLocationTypeDevice;
-  properties.location.id = ordinal;
-  cudaMemPool_t pool = nullptr;
-  check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
-  pool_ = own(ordinal, pool, cudaMemPoolDestroy);
-  std::uint64_t keep_everything = UINT64_MAX;
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_everything), "set up the memory pool");
-
-  void* mailbox = nullptr;
-  check(cudaHostAlloc(&mailbox, kMailboxBytes, cudaHostAllocMapped), "pin host memory");
-  mailbox_ = own(ordinal, mailbox, cudaFreeHost);
-}
+CudaBackend::CudaBackend(const CudaBackend* main)
+    : Backend(main->device(), main->account()), info_(main->info_), host_(main->host_),
+      stream_(make_stream(device().ordinal, cudaStreamNonBlocking)), pool_(main->pool_),
+      ring_(device().ordinal, stream_.get(), host_->account()) {}
 
 void CudaBackend::synchronize() {
   const Turn turn(*this);
-  check(cudaStreamSynchronize(stream_), "finish the work on the GPU");
+  check(cudaStreamSynchronize(stream()), "finish the work on the GPU");
+}
+
+void CudaBackend::run_current(const std::function<void()>& work) {
+  const DeviceScope scope(device().ordinal);
+  cudaGetLastError(); // An older error is not this work's.
+  work();
+  check(cudaGetLastError(), "run the chunk's function");
+}
+
+std::shared_ptr<detail::Backend> CudaBackend::borrow_lane() {
+  const Turn turn(*this);
+  if (idle_lanes_.empty()) {
+    idle_lanes_.push_back(std::make_shared<CudaBackend>(this));
+  }
+  std::shared_ptr<CudaBackend> lane = std::move(idle_lanes_.back());
+  idle_lanes_.pop_back();
+  return {lane.get(), [this, lane, alive = shared_from_this()](Backend*) {
+            const std::scoped_lock lock(mutex_);
+            idle_lanes_.push_back(lane);
+          }};
+}
+
+Marker CudaBackend::mark() {
+  const Turn turn(*this);
+  std::shared_ptr<CUevent_st> event = make_event(device().ordinal);
+  check(cudaEventRecord(event.get(), stream()), "record an event");
+  return event;
+}
+
+void CudaBackend::follow(const Marker& marker) {
+  const Turn turn(*this);
+  check(cudaStreamWaitEvent(stream(), static_cast<cudaEvent_t>(marker.get())), "wait for an event");
+}
+
+std::uint64_t* CudaBackend::open_mailbox() {
+  if (!mailbox_) {
+    void* pinned = nullptr;
+    check(cudaHostAlloc(&pinned, kMailboxBytes, cudaHostAllocMapped), "pin host memory");
+    mailbox_ = own(device().ordinal, pinned, cudaFreeHost);
+  }
+  return static_cast<std::uint64_t*>(mailbox_.get());
+}
+
+void CudaBackend::await_mail(std::span<std::uint64_t> mailbox) {
+  // Longer waits, and failed kernels, are left to the runtime.
+  const auto give_up = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+  for (std::uint64_t& number : mailbox) {
+    while (std::atomic_ref(number).load() == UINT64_MAX) {
+      if (std::chrono::steady_clock::now() > give_up) {
+        synchronize();
+        return;
+      }
+    }
+  }
 }
 
 void* CudaBackend::allocate(std::size_t bytes) {
   const Turn turn(*this);
-  void* memory = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream_);
-  if (status != cudaSuccess) {
-    check(status, fmt::format("allocate {} bytes on {}", bytes, to_string(device())).c_str());
+  if (info_.integrated) {
+    cpu::require_free_memory(bytes);
   }
-  return memory;
+  return pool_->allocate(bytes, stream());
 }
 
 void CudaBackend::deallocate(void* memory, std::size_t /*bytes*/) noexcept {
-  const std::scoped_lock lock(mutex_);
-  release_on(device().ordinal, [&] { cudaFreeAsync(memory, stream_); });
+  release_on(device().ordinal, [&] {
+    const std::scoped_lock lock(mutex_);
+    pool_->deallocate(memory, stream());
+  });
 }
 
 void CudaBackend::release_cached_memory() {
   const Turn turn(*this);
   synchronize();
-  check(cudaMemPoolTrimTo(pool_.get(), 0), "shrink the memory pool");
+  pool_->keep_at_most(0, stream());
+  idle_lanes_.clear();
+  if (!ring_in_use_) {
+    ring_.release();
+  }
+  host_->release_cached_memory();
 }
 
-void CudaBackend::copy_bytes(void* target, const void* source, std::size_t bytes) {
+void CudaBackend::fit_cache_to_budget() {
   const Turn turn(*this);
-  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream_), "copy to or from the GPU");
-  synchronize();
+  pool_->fit_to_budget(stream());
 }
 
-std::shared_ptr<detail::Backend> make_backend(int ordinal, std::optional<Stream> borrowed_stream) {
-  return std::make_shared<CudaBackend>(ordinal, borrowed_stream);
+// NOLINTNEXTLINE(misc-no-recursion)
+template <class Transfer> void CudaBackend::with_ring(Transfer transfer) {
+  const Turn turn(*this);
+  if (ring_in_use_) {
+    synchronize();
+    const std::shared_ptr<Backend> lane = borrow_lane();
+    dynamic_cast<CudaBackend&>(*lane).with_ring(transfer);
+    lane->synchronize();
+    return;
+  }
+  ring_in_use_ = true;
+  const std::unique_ptr<bool, void (*)(bool*)> until_done(&ring_in_use_, [](bool* in_use) { *in_use = false; });
+  // While it waits for the others, this thread must not take up the caller's other tasks.
+  tbb::this_task_arena::isolate([&] { transfer(ring_); });
+}
+
+void CudaBackend::upload(std::byte* target, std::size_t bytes, std::size_t unit, const HostPiece& fill) {
+  with_ring([&](StagingRing& ring) { ring.upload(target, bytes, unit, fill); });
+}
+
+void CudaBackend::download(const std::byte* source, std::size_t bytes, std::size_t unit, const HostPiece& drain) {
+  with_ring([&](StagingRing& ring) { ring.download(source, bytes, unit, drain); });
+}
+
+void CudaBackend::queue_copy(void* target, const void* source, std::size_t bytes) {
+  const Turn turn(*this);
+  auto* to = static_cast<std::byte*>(target);
+  const auto* from = static_cast<const std::byte*>(source);
+  constexpr std::size_t page = 4 * kKiB;
+  // Where memory is one pool, staging would only add a copy.
+  const bool stages = bytes > kLargestDirectCopy && !info_.integrated;
+  if (stages && memory_type(source) == cudaMemoryTypeUnregistered) {
+    upload(to, bytes, page, [&](std::size_t offset, std::span<std::byte> piece) {
+      cpu::copy_in_parallel(piece.data(), from + offset, piece.size());
+    });
+  } else if (stages && memory_type(target) == cudaMemoryTypeUnregistered) {
+    download(from, bytes, page, [&](std::size_t offset, std::span<std::byte> piece) {
+      cpu::copy_in_parallel(to + offset, piece.data(), piece.size());
+    });
+  } else {
+    check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream()), "copy to or from the GPU");
+  }
+}
+
+std::size_t CudaBackend::staging_bytes(std::size_t unit) const { return info_.integrated ? ring_.most_bytes(unit) : 0; }
+
+std::shared_ptr<detail::Backend> make_backend(const DeviceInfo& gpu, std::optional<Stream> borrowed_stream,
+                                              std::uint64_t budget) {
+  const DeviceScope scope(gpu.device.ordinal);
+  return std::make_shared<CudaBackend>(gpu, borrowed_stream, budget);
 }
 
 } // namespace cubrick::cuda

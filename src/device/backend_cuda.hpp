@@ -1,51 +1,83 @@
 #pragma once
 
 #include "device/backend.hpp"
-#include "device/cuda_calls.hpp"
+#include "device/memory_pool.hpp"
+#include "device/staging_ring.hpp"
+
+#include <algorithm>
+#include <span>
+#include <vector>
 
 namespace cubrick::cuda {
 
-/// A stream and a stream-ordered pool on one GPU.
+/// A stream on one GPU, with a pool for its memory and a ring for its transfers.
 class CudaBackend final : public detail::Backend {
 public:
-  CudaBackend(int ordinal, std::optional<Stream> borrowed_stream);
+  CudaBackend(const DeviceInfo& gpu, std::optional<Stream> borrowed_stream, std::uint64_t budget);
+  /// A lane of `main`.
+  explicit CudaBackend(const CudaBackend* main);
 
-  [[nodiscard]] Stream stream() const override { return stream_; }
+  [[nodiscard]] const DeviceInfo& info() const { return info_; }
+  [[nodiscard]] std::shared_ptr<Backend> host() override { return host_; }
+  [[nodiscard]] Stream stream() const override { return stream_.get(); }
   void synchronize() override;
+  void run_current(const std::function<void()>& work) override;
+  [[nodiscard]] std::shared_ptr<Backend> borrow_lane() override;
+  [[nodiscard]] Marker mark() override;
+  void follow(const Marker& marker) override;
+
   void* allocate(std::size_t bytes) override;
   void deallocate(void* memory, std::size_t bytes) noexcept override;
   void release_cached_memory() override;
-  void copy_bytes(void* target, const void* source, std::size_t bytes) override;
+  void fit_cache_to_budget() override;
+  [[nodiscard]] std::size_t page_bytes() const override { return std::size_t{2} << 20; }
+
+  void queue_copy(void* target, const void* source, std::size_t bytes) override;
+  void upload(std::byte* target, std::size_t bytes, std::size_t unit, const HostPiece& fill) override;
+  void download(const std::byte* source, std::size_t bytes, std::size_t unit, const HostPiece& drain) override;
+  [[nodiscard]] std::size_t staging_bytes(std::size_t unit) const override;
 
   /// Makes the GPU current and gives this thread the stream. Work on one stream is serial anyway, and
   /// compute-sanitizer loses track of a pool that threads use at once.
   class Turn {
   public:
-    explicit Turn(CudaBackend& backend) : lock_(backend.mutex_), scope_(backend.device().ordinal) {}
+    explicit Turn(CudaBackend& backend) : scope_(backend.device().ordinal), lock_(backend.mutex_) {}
 
   private:
+    DeviceScope scope_; // First, since it is what refuses a forked child.
     std::scoped_lock<std::recursive_mutex> lock_;
-    DeviceScope scope_;
   };
 
-  /// Calls `launch(T*)`, whose kernels write one small result, then waits and returns it. The result
-  /// lands in pinned host memory, which saves the copy that would otherwise follow the kernels.
-  template <class T, class Launch> T fetch(Launch launch) {
-    static_assert(sizeof(T) <= kMailboxBytes);
+  /// Calls `launch(mailbox)`, whose kernels store `kCount` numbers there, none of them UINT64_MAX, and
+  /// returns those as soon as they arrive. The kernels may still be running then.
+  template <std::size_t kCount, class Launch> std::array<std::uint64_t, kCount> fetch(Launch launch) {
+    static_assert(kCount * sizeof(std::uint64_t) <= kMailboxBytes);
     const std::scoped_lock lock(mutex_);
-    T* result = static_cast<T*>(mailbox_.get());
-    launch(result);
-    synchronize();
-    return *result;
+    const std::span mailbox(open_mailbox(), kCount);
+    std::ranges::fill(mailbox, UINT64_MAX);
+    launch(mailbox.data());
+    await_mail(mailbox);
+    std::array<std::uint64_t, kCount> numbers{};
+    std::ranges::copy(mailbox, numbers.begin());
+    return numbers;
   }
 
 private:
   static constexpr std::size_t kMailboxBytes = 256;
 
-  std::shared_ptr<CUstream_st> own_stream_;
-  Stream stream_ = nullptr;
-  std::shared_ptr<CUmemPoolHandle_st> pool_;
+  std::uint64_t* open_mailbox();
+  void await_mail(std::span<std::uint64_t> mailbox);
+  /// Gives `transfer` the ring, or a lane's if this is a call from within a transfer.
+  template <class Transfer> void with_ring(Transfer transfer);
+
+  DeviceInfo info_;
+  std::shared_ptr<Backend> host_;
+  std::shared_ptr<CUstream_st> stream_;
+  std::shared_ptr<MemoryPool> pool_;
+  StagingRing ring_;
+  bool ring_in_use_ = false;
   std::shared_ptr<void> mailbox_;
+  std::vector<std::shared_ptr<CudaBackend>> idle_lanes_;
   std::recursive_mutex mutex_;
 };
 

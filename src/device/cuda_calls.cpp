@@ -2,31 +2,11 @@
 
 #include "core/fail.hpp"
 
-#include <map>
-#include <mutex>
-
 namespace cubrick::cuda {
 namespace {
 
 [[noreturn]] void fail_out_of_memory(const char* action) {
   fail<OutOfMemory>("cannot {}: the GPU is out of memory; free some, or use the CPU", action);
-}
-
-/// The context that the runtime API also uses. It is retained for the life of the process.
-CUcontext primary_context(int ordinal) {
-  struct Retained {
-    std::mutex mutex;
-    std::map<int, CUcontext> contexts;
-  };
-  static auto* const retained = new Retained;
-  const std::scoped_lock lock(retained->mutex);
-  CUcontext& context = retained->contexts[ordinal];
-  if (context == nullptr) {
-    CUdevice device = 0;
-    check(CUBRICK_DRIVER(cuDeviceGet)(&device, ordinal), "find the GPU");
-    check(CUBRICK_DRIVER(cuDevicePrimaryCtxRetain)(&context, device), "initialise the GPU");
-  }
-  return context;
 }
 
 } // namespace
@@ -64,15 +44,6 @@ void* find_driver_function(const char* name) {
     fail<DeviceError>("the CUDA driver lacks {}: update the driver", name);
   }
   return function;
-}
-
-DeviceScope::DeviceScope(int ordinal) : pop_(CUBRICK_DRIVER(cuCtxPopCurrent)) {
-  check(CUBRICK_DRIVER(cuCtxPushCurrent)(primary_context(ordinal)), "select the GPU");
-}
-
-DeviceScope::~DeviceScope() {
-  CUcontext popped = nullptr;
-  pop_(&popped);
 }
 
 } // namespace cubrick::cuda

@@ -20,26 +20,4 @@ void* find_driver_function(const char* name);
     return found;                                                                                                      \
   }())
 
-/// Makes a GPU current for a scope, then restores what the thread had, even if that was nothing.
-class DeviceScope {
-public:
-  explicit DeviceScope(int ordinal);
-  DeviceScope(const DeviceScope&) = delete;
-  DeviceScope& operator=(const DeviceScope&) = delete;
-  ~DeviceScope();
-
-private:
-  decltype(&cuCtxPopCurrent) pop_;
-};
-
-/// Runs `release` on a GPU for a destructor. Errors are dropped: they mean that the device is lost
-/// or the process is exiting, and then its resources are gone anyway.
-template <class Release> void release_on(int ordinal, Release release) noexcept {
-  try {
-    const DeviceScope scope(ordinal);
-    release();
-  } catch (...) { // NOLINT(bugprone-empty-catch)
-  }
-}
-
 } // namespace cubrick::cuda

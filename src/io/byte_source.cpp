@@ -6,6 +6,7 @@
 #include <bzlib.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <tbb/parallel_for.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -33,20 +34,14 @@ public:
     position_ = std::min(offset, size_);
   }
 
+  /// From the page cache a read is a copy, which one thread cannot make at the speed of memory.
   std::size_t read(std::span<std::byte> target) override {
-    std::size_t filled = 0;
-    while (filled < target.size()) {
-      const ssize_t bytes = pread(file_.get(), &target[filled], target.size() - filled, static_cast<off_t>(position_));
-      if (bytes < 0) {
-        throw FileError(errno_text());
-      }
-      if (bytes == 0) {
-        break;
-      }
-      filled += bytes;
-      position_ += bytes;
-    }
-    return filled;
+    const std::size_t bytes = std::min<std::uint64_t>(target.size(), most_bytes_left());
+    tbb::parallel_for(std::size_t{0}, bytes, kBlockBytes, [&](std::size_t first) {
+      read_at(position_ + first, target.subspan(first, std::min(kBlockBytes, bytes - first)));
+    });
+    position_ += bytes;
+    return bytes;
   }
 
   std::uint64_t skip(std::uint64_t bytes) override {
@@ -58,6 +53,17 @@ public:
   [[nodiscard]] std::uint64_t most_bytes_left() const override { return size_ - std::min(position_, size_); }
 
 private:
+  void read_at(std::uint64_t position, std::span<std::byte> target) const {
+    while (!target.empty()) {
+      const ssize_t bytes = pread(file_.get(), target.data(), target.size(), static_cast<off_t>(position));
+      if (bytes <= 0) {
+        throw FileError(bytes < 0 ? errno_text() : "it was truncated while it was being read");
+      }
+      position += bytes;
+      target = target.subspan(bytes);
+    }
+  }
+
   Descriptor file_;
   std::uint64_t size_ = 0;
   std::uint64_t position_ = 0;

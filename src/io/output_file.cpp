@@ -3,6 +3,8 @@
 #include "core/fail.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,9 +34,9 @@ OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
 
   std::random_device random;
   temporary_ = target_.parent_path() / fmt::format(".cubrick-{:08x}{:08x}.tmp", random(), random());
-  file_ = Descriptor(open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, default_mode));
+  file_ = Descriptor(open(target_.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, default_mode));
   if (!file_) {
-    file_ = Descriptor(open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, default_mode));
+    file_ = Descriptor(open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, default_mode));
     temporary_exists_ = static_cast<bool>(file_);
   }
   if (!file_) {
@@ -52,13 +54,35 @@ OutputFile::~OutputFile() {
   }
 }
 
-void OutputFile::write(std::span<const std::byte> bytes) {
+void OutputFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
+    const ssize_t written = pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (written < 0) {
       fail_with_errno();
     }
     bytes = bytes.subspan(written);
+    offset += written;
+  }
+}
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+  write_at(std::exchange(size_, size_ + bytes.size()), bytes);
+}
+
+void OutputFile::overwrite_start(std::span<const std::byte> bytes) { write_at(0, bytes); }
+
+void OutputFile::take_from(OutputFile& other, const std::function<void()>& checkpoint) {
+  constexpr std::size_t step = 32 << 20;
+  lseek(file_.get(), static_cast<off_t>(size_), SEEK_SET);
+  for (off_t taken = 0; std::cmp_less(taken, other.size_);) {
+    checkpoint();
+    const ssize_t moved = sendfile(file_.get(), other.file_.get(), &taken, step);
+    if (moved <= 0) {
+      fail_with_errno();
+    }
+    size_ += moved;
+    // Where the file system can, the disk never holds the bytes twice.
+    fallocate(other.file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, taken - moved, moved);
   }
 }
 
@@ -73,5 +97,18 @@ void OutputFile::commit() {
 }
 
 void OutputFile::fail_with_errno() const { fail<FileError>("cannot write '{}': {}", path_.string(), errno_text()); }
+
+MappedOutput::MappedOutput(const OutputFile& file) : bytes_(file.size_) {
+  if (bytes_ > 0) {
+    address_ = mmap(nullptr, bytes_, PROT_READ, MAP_SHARED, file.file_.get(), 0);
+  }
+  if (address_ == MAP_FAILED) {
+    file.fail_with_errno();
+  }
+}
+
+MappedOutput::~MappedOutput() { munmap(address_, bytes_); }
+
+void MappedOutput::leave_memory() const { madvise(address_, bytes_, MADV_DONTNEED); }
 
 } // namespace cubrick::io

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <span>
 
 namespace cubrick::io {
@@ -17,10 +18,19 @@ public:
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  /// Appends.
   void write(std::span<const std::byte> bytes);
+  void overwrite_start(std::span<const std::byte> bytes);
+  /// Moves all of another file's bytes to the end of this one, in steps with a `checkpoint` before each.
+  void take_from(OutputFile& other, const std::function<void()>& checkpoint);
   void commit();
 
 private:
+  friend class MappedOutput;
+
+  void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
   [[noreturn]] void fail_with_errno() const;
 
   std::filesystem::path path_;
@@ -29,6 +39,26 @@ private:
   std::filesystem::path temporary_;
   bool temporary_exists_ = false;
   Descriptor file_;
+  std::uint64_t size_ = 0;
+};
+
+/// Reads back, at random, what has been written to a file.
+class MappedOutput {
+public:
+  explicit MappedOutput(const OutputFile& file);
+  MappedOutput(const MappedOutput&) = delete;
+  MappedOutput& operator=(const MappedOutput&) = delete;
+  ~MappedOutput();
+
+  template <class T> [[nodiscard]] std::span<const T> elements() const {
+    return {static_cast<const T*>(address_), bytes_ / sizeof(T)};
+  }
+  /// Drops the pages read so far from this process's resident memory. They stay readable.
+  void leave_memory() const;
+
+private:
+  std::size_t bytes_;
+  void* address_ = nullptr;
 };
 
 } // namespace cubrick::io

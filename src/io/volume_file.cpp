@@ -2,13 +2,9 @@
 
 #include "io/text.hpp"
 
-#include <cubrick/io.hpp>
+namespace cubrick::io {
 
-namespace cubrick {
-namespace io {
-namespace {
-
-std::unique_ptr<VolumeFile> open_volume(const std::filesystem::path& path) {
+std::unique_ptr<VolumeFile> open_by_extension(const std::filesystem::path& path) {
   const std::string name = lowercase(path.filename().string());
   const auto named = [&](auto... endings) { return (name.ends_with(endings) || ...); };
   if (open_bytes(path)->most_bytes_left() == 0) {
@@ -28,21 +24,6 @@ std::unique_ptr<VolumeFile> open_volume(const std::filesystem::path& path) {
   }
   throw FileError("its extension is none of .nii, .nii.gz, .hdr, .nrrd, .nhdr, .mha, .mhd and .tif");
 }
-
-Volume read_to_host(const Context& host, const std::filesystem::path& path) {
-  const std::unique_ptr<VolumeFile> file = open_volume(path);
-  const std::uint64_t bytes = file->info().bytes();
-  if (const std::uint64_t available = available_memory(Device::cpu()); bytes > available) {
-    fail<OutOfMemory>("cannot read '{}': it needs {} bytes, and the host has {} available", path.string(), bytes,
-                      available);
-  }
-  Volume volume(host, file->info());
-  // A new volume's first contents are version 1, so this is not a modification.
-  file->read({const_cast<std::byte*>(volume.view().data), bytes});
-  return volume;
-}
-
-} // namespace
 
 VoxelType voxel_type_spelled(std::string_view name, const std::array<std::string_view, 8>& spellings) {
   const std::string lower = lowercase(name);
@@ -73,24 +54,4 @@ void require_single(std::int64_t count, std::string_view what) {
   }
 }
 
-} // namespace io
-
-Volume read_volume(const Context& context, const std::filesystem::path& path) {
-  const auto refuse = [&](const Error& cause) {
-    return FileError(fmt::format("cannot read '{}': {}", path.string(), cause.what()));
-  };
-  try {
-    if (context.device().is_cuda()) {
-      return {context, io::read_to_host(Context(Device::cpu()), path).view()};
-    }
-    return io::read_to_host(context, path);
-  } catch (const FileError& error) {
-    throw refuse(error);
-  } catch (const InvalidArgument& error) {
-    throw refuse(error);
-  } catch (const LimitExceeded& error) {
-    throw refuse(error);
-  }
-}
-
-} // namespace cubrick
+} // namespace cubrick::io

@@ -6,7 +6,7 @@
 
 #include <bit>
 
-// The FileErrors of this layer give only the cause. read_volume adds the file's name.
+// The FileErrors of this layer give only the cause. file_source.cpp adds the file's name.
 namespace cubrick::io {
 
 /// An open volume whose header has been read and checked.
@@ -42,6 +42,7 @@ struct ArrayLayout {
 
 std::unique_ptr<VolumeFile> open_array(const VolumeInfo& info, const ArrayLayout& layout);
 
+std::unique_ptr<VolumeFile> open_by_extension(const std::filesystem::path& path);
 std::unique_ptr<VolumeFile> open_nifti(const std::filesystem::path& path);
 std::unique_ptr<VolumeFile> open_nrrd(const std::filesystem::path& path);
 std::unique_ptr<VolumeFile> open_metaimage(const std::filesystem::path& path);

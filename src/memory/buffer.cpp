@@ -13,8 +13,7 @@ Allocation::Allocation(const Context& context, std::size_t count, std::size_t el
   }
   if (count > 0) {
     bytes_ = count * element_bytes;
-    memory_ = context.backend().allocate(bytes_);
-    context.backend().charge(bytes_);
+    memory_ = context.backend().account()->spend(bytes_, [&] { return context.backend().allocate(bytes_); });
   }
 }
 
@@ -30,8 +29,15 @@ Allocation& Allocation::operator=(Allocation&& other) noexcept {
 Allocation::~Allocation() {
   if (context_ && bytes_ > 0) {
     context_->backend().deallocate(memory_, bytes_);
-    context_->backend().refund(bytes_);
+    context_->backend().account()->refund(bytes_);
   }
+}
+
+const Context& Allocation::context() const {
+  if (!context_) {
+    fail<InvalidArgument>("this buffer has no context: it was made empty or moved from");
+  }
+  return *context_;
 }
 
 void Allocation::upload(const void* source) {

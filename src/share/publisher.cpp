@@ -13,9 +13,9 @@ namespace share {
 /// The editing side of a publisher.
 class Writer {
 public:
-  Writer(Context context, std::shared_ptr<Listener> listener, const VolumeView& initial)
-      : context_(std::move(context)), info_(initial.info), bricks_(info_.size), current_(first_copy(initial)),
-        server_(std::move(listener), current_) {}
+  Writer(Context context, std::shared_ptr<Listener> listener, const VolumeSource& initial, const Monitor& monitor)
+      : context_(std::move(context)), info_(initial.info()), bricks_(info_.size),
+        current_(first_copy(initial, monitor)), server_(std::move(listener), current_) {}
 
   [[nodiscard]] bool inherited() const { return server_.inherited(); }
   [[nodiscard]] const VolumeInfo& info() const { return info_; }
@@ -67,9 +67,9 @@ private:
   /// Equals no version, so the bricks of a discarded edit are restored by the next catch-up.
   static constexpr Version kUncommitted = UINT64_MAX;
 
-  std::shared_ptr<Copy> first_copy(const VolumeView& initial) {
+  std::shared_ptr<Copy> first_copy(const VolumeSource& initial, const Monitor& monitor) {
     auto first = std::make_shared<Copy>(context_, info_, ++copies_made_);
-    copy(context_, initial, first->view());
+    copy(context_, initial, first->view(), monitor);
     finish_device_work(context_.device());
     std::ranges::fill(first->ledger().stamps(), 1);
     first->ledger().version = 1;
@@ -82,10 +82,13 @@ private:
       spare_->ledger().version = 0;
       return;
     }
+    const std::string why = "an edit needs a copy of the volume that no reader has leased, but: ";
     try {
       spare_ = std::make_shared<Copy>(context_, info_, ++copies_made_);
+    } catch (const OverBudget& error) {
+      throw OverBudget(why + error.what(), error.needed());
     } catch (const OutOfMemory& error) {
-      fail<OutOfMemory>("an edit needs a copy of the volume that no reader has leased, but: {}", error.what());
+      throw OutOfMemory(why + error.what());
     }
     server_.reserve_new(spare_);
   }
@@ -126,12 +129,12 @@ private:
 
 LiveName::LiveName(std::string_view name) : listener_(std::make_shared<share::Listener>(name)) {}
 
-Publisher::Publisher(const Context& context, LiveName name, const VolumeView& initial) {
+Publisher::Publisher(const Context& context, LiveName name, const VolumeSource& initial, const Monitor& monitor) {
   if (!name.listener_) {
     fail<InvalidArgument>("cannot publish under a LiveName that was moved from");
   }
-  initial.info.validate();
-  writer_ = share::make_process_local<share::Writer>(context, std::move(name.listener_), initial);
+  initial.info().validate();
+  writer_ = share::make_process_local<share::Writer>(context, std::move(name.listener_), initial, monitor);
 }
 
 const VolumeInfo& Publisher::info() const { return share::usable(writer_, "publisher").info(); }

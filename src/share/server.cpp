@@ -24,13 +24,15 @@ constexpr int kOffersInFlight = 4;
 
 Copy::Copy(const Context& context, const VolumeInfo& info, std::uint64_t id)
     : context_(context), id_(id), bytes_(info.bytes()), ledger_(create_shared(Device::cpu(), Ledger::bytes_for(info))),
-      voxels_(create_shared(context.device(), bytes_)) {
+      voxels_(context.backend().account()->spend(bytes_, [&] {
+        context.backend().fit_cache_to_budget();
+        return create_shared(context.device(), bytes_);
+      })) {
   const Device device = context.device();
   new (ledger_.mapping.get()) Ledger{info, device.kind, device.is_cuda() ? device_info(device).uuid : Uuid{}};
-  context.backend().charge(bytes_);
 }
 
-Copy::~Copy() { context_.backend().refund(bytes_); }
+Copy::~Copy() { context_.backend().account()->refund(bytes_); }
 
 MutableVolumeView Copy::view() const {
   return {ledger().info, voxels_.mapping.get(), ledger().info.dense_strides(), context_.device()};

@@ -1,6 +1,7 @@
 #include "share/shared_memory.hpp"
 
 #include "core/fail.hpp"
+#include "device/backend.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -29,12 +30,7 @@ SharedMemory create_shared(Device device, std::size_t bytes) {
   if (device.is_cuda()) {
     return cuda::create_shared(device.ordinal, bytes);
   }
-  // The kernel grants any size now and kills a process later, so large requests are checked first.
-  constexpr std::size_t large = std::size_t{16} << 20;
-  if (bytes > large && bytes > available_memory(device)) {
-    fail<OutOfMemory>("cannot allocate {} bytes of shared memory: the host has {} available", bytes,
-                      available_memory(device));
-  }
+  cpu::require_free_memory(bytes);
   Descriptor descriptor(memfd_create("cubrick", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!descriptor || ftruncate(descriptor.get(), static_cast<off_t>(bytes)) != 0) {
     fail<LiveError>("cannot create {} bytes of shared memory: {}", bytes, errno_text());

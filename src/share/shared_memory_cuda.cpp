@@ -1,5 +1,5 @@
 #include "core/arithmetic.hpp"
-#include "device/cuda_calls.hpp"
+#include "device/primary_context.hpp"
 #include "share/shared_memory.hpp"
 
 #include <fcntl.h>
@@ -45,11 +45,9 @@ std::shared_ptr<std::byte> map(const Handle& handle, int ordinal, std::size_t by
     check(status, "map shared GPU memory");
   }
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's pointers are integers
-  std::shared_ptr<std::byte> mapping(reinterpret_cast<std::byte*>(address), [=](std::byte*) {
-    release_on(ordinal, [&] {
-      CUBRICK_DRIVER(cuMemUnmap)(address, bytes);
-      CUBRICK_DRIVER(cuMemAddressFree)(address, bytes);
-    });
+  std::shared_ptr<std::byte> mapping = own(ordinal, reinterpret_cast<std::byte*>(address), [=](std::byte*) {
+    CUBRICK_DRIVER(cuMemUnmap)(address, bytes);
+    CUBRICK_DRIVER(cuMemAddressFree)(address, bytes);
   });
   const CUmemAccessDesc access{shareable_on(ordinal).location, flags};
   check(CUBRICK_DRIVER(cuMemSetAccess)(address, bytes, &access, 1), "open shared GPU memory");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/launch.cuh"
 #include "surface/case_table.hpp"
 #include "surface/passes.hpp"
 
@@ -9,12 +10,6 @@
 namespace cubrick::cuda {
 
 __device__ const surface::CaseTable kCaseTable = surface::derive_case_table();
-
-/// What counting tells the host.
-struct Counted {
-  surface::Totals totals;
-  std::uint32_t groups;
-};
 
 /// A group is a run of a tile's active words: the work of one warp when emitting. It has 32 words, or
 /// fewer where the surface lies flat along x, since one long group would hold up the whole kernel.
@@ -122,16 +117,15 @@ __device__ inline std::uint32_t list_candidates(const surface::Scratch& scratch,
   return total;
 }
 
-/// One block for each tile. It queues the tile's groups; their order in the queue does not matter,
+/// The work of a block. It queues the tile's groups; their order in the queue does not matter,
 /// since each knows its place in the mesh.
-static __global__ void __launch_bounds__(kCountThreads)
-    count_tiles(const __grid_constant__ surface::Scratch scratch, Progress* progress, TileTotal* tile_totals,
-                Group* groups) {
+__device__ inline void count_tile(const surface::Scratch& scratch, std::uint32_t tile_index, Progress* progress,
+                                  TileTotal* tile_totals, Group* groups) {
   using namespace surface;
   using Scan = cub::BlockScan<std::uint64_t, kCountThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage scan_storage[2]; // Used in turn, which saves a barrier each round.
   __shared__ std::uint16_t candidates[kTileWords];
-  const std::uint32_t first_word = blockIdx.x * kTileWords;
+  const std::uint32_t first_word = tile_index * kTileWords;
   const std::uint32_t candidate_count = list_candidates(scratch, first_word, candidates);
 
   TileCounts tile{0};
@@ -160,27 +154,49 @@ static __global__ void __launch_bounds__(kCountThreads)
     const std::uint32_t tile_groups = divide_up(tile.active_words() << halvings, 32U);
     std::uint32_t slot = 0;
     if (threadIdx.x == 0) {
-      scratch.tiles[blockIdx.x].active_words = tile.active_words();
-      tile_totals[blockIdx.x] = {tile.vertices(), tile.triangles()};
-      slot = tile_groups > 0 ? atomicAdd(&progress->groups, tile_groups) : 0;
+      scratch.tiles[tile_index].active_words = tile.active_words();
+      tile_totals[tile_index] = {tile.vertices(), tile.triangles()};
+      if (tile_groups > 0) {
+        slot = atomicAdd(&progress->groups, tile_groups);
+        atomicAdd(&progress->vertices, tile.vertices());
+        atomicAdd(&progress->triangles, tile.triangles());
+      }
     }
     slot = __shfl_sync(~0U, slot, 0);
     for (std::uint32_t index = threadIdx.x; index < tile_groups; index += 32) {
-      groups[slot + index] = Group::of(blockIdx.x, index, halvings);
+      groups[slot + index] = Group::of(tile_index, index, halvings);
     }
   }
 }
 
-/// Turns the tiles' totals into offsets, one tile to a thread. Each block adds up all the tiles before
-/// its own: they are few, and that is faster than waiting for other blocks.
+static __global__ void __launch_bounds__(kCountThreads, 12)
+    count_tiles(const __grid_constant__ surface::Scratch scratch, std::uint32_t first_tile, std::uint32_t end_tile,
+                Progress* progress, TileTotal* tile_totals, Group* groups) {
+  admit_next_kernel();
+  await_previous_kernel();
+  for (std::uint32_t tile = first_tile + blockIdx.x; tile < end_tile; tile += gridDim.x) {
+    count_tile(scratch, tile, progress, tile_totals, groups);
+  }
+}
+
+/// Mails the totals first, so that the host allocates the mesh meanwhile. Then turns the tiles' totals into offsets,
+/// one tile to a thread. Each block adds up all the tiles before its own: they are few, and that is faster than waiting
+/// for other blocks.
 static __global__ void __launch_bounds__(kScanThreads)
     scan_tiles(const TileTotal* tile_totals, surface::Tile* tiles, std::uint32_t tile_count, const Progress* progress,
-               std::uint32_t job_serial, Counted* counted) {
+               std::uint32_t job_serial, std::uint64_t* mailbox) {
   using Scan = cub::BlockScan<std::uint64_t, kScanThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage scan_storage[3];
   const std::uint32_t tile = blockIdx.x * kScanThreads + threadIdx.x;
+  admit_next_kernel();
+  await_previous_kernel();
+  if (tile < 4) { // One store of the warp crosses the bus once.
+    const Progress sums = *progress;
+    const std::uint64_t counts = tile == 0 ? sums.vertices : sums.triangles;
+    const std::uint64_t others = tile == 2 ? sums.groups : static_cast<std::uint32_t>(sums.holes_in_job == job_serial);
+    mailbox[tile] = tile < 2 ? counts : others;
+  }
   const TileTotal own = tile < tile_count ? tile_totals[tile] : TileTotal{};
-  const Progress state = *progress;
   std::uint64_t vertices = 0;
   std::uint64_t triangles = 0;
 #pragma unroll 8
@@ -200,9 +216,6 @@ static __global__ void __launch_bounds__(kScanThreads)
   if (tile < tile_count) {
     tiles[tile].first_triangle = triangles;
     tiles[tile].first_vertex = static_cast<std::uint32_t>(vertices);
-  }
-  if (tile + 1 == tile_count) {
-    *counted = {{vertices + own.x, triangles + own.y, state.holes_in_job == job_serial}, state.groups};
   }
 }
 

@@ -16,12 +16,6 @@ constexpr std::uint32_t kEmitBlocksPerProcessor = 16;
 constexpr int kEmitSharedPercent = 80;
 constexpr std::uint32_t kQueueLength = 256;
 
-struct MeshPointers {
-  float* positions;
-  float* normals;
-  std::uint32_t* triangles;
-};
-
 struct SharedWord {
   surface::CellVertices vertices;
   surface::EdgeRun spreads_lanes_over_banks;
@@ -198,37 +192,49 @@ template <class T, bool kNormals>
 __global__ void __launch_bounds__(32 * kEmitWarps, kNormals ? 12 : kEmitBlocksPerProcessor)
     emit_groups(const __grid_constant__ surface::Scratch scratch,
                 const __grid_constant__ surface::VertexPlacer<T> placer, const Group* groups, std::uint32_t group_count,
-                bool mirrors, MeshPointers mesh) {
+                bool mirrors, const __grid_constant__ surface::MeshPart part) {
   using namespace surface;
   __shared__ WarpStorage block_storage[kEmitWarps];
   WarpStorage& storage = block_storage[threadIdx.x / 32];
   const std::uint32_t lane = threadIdx.x % 32;
   const std::uint32_t slot = blockIdx.x * kEmitWarps + threadIdx.x / 32;
+  await_previous_kernel();
   if (slot >= group_count) {
     return;
   }
   const Group group = groups[slot];
   const std::uint32_t tile_index = group.first() / kTileWords;
+  if (tile_index < part.begin.word / kTileWords || tile_index * kTileWords >= part.end.word) {
+    return;
+  }
   const Tile tile = scratch.tiles[tile_index];
   const ActiveWord active = scratch.active[min(group.first() + lane, scratch.grid.words - 1)];
   const std::uint32_t word = tile_index * kTileWords + active.word_in_tile();
   const WordOrigin at = scratch.grid.origin(word);
 
+  const bool has_word = lane < group.most_words() && group.first() % kTileWords + lane < tile.active_words &&
+                        word >= part.begin.word && word < part.end.word;
+  const int first_lane = __ffs(static_cast<int>(__ballot_sync(~0U, has_word))) - 1;
+
   WordEdges edges{};
   Corners corners{};
   std::uint32_t cells = 0;
-  if (lane < group.most_words() && group.first() % kTileWords + lane < tile.active_words) {
+  if (has_word) {
     edges = scratch.edges[word];
     corners = Corners::load(scratch.inside, scratch.grid, word);
     cells = corners.mixed() & whole_cells(scratch, word, at);
-    storage.words[lane].vertices.load(scratch, word, cells);
+    storage.words[lane].vertices.load(scratch, word, cells, part.index_shift());
   }
-  const std::size_t first_triangle = tile.first_triangle + __shfl_sync(~0U, active.first_triangle(), 0);
-  const std::size_t first_vertex = tile.first_vertex + __shfl_sync(~0U, edges.first_vertex, 0);
+  const std::size_t first_triangle =
+      tile.first_triangle - part.begin.triangle + __shfl_sync(~0U, active.first_triangle(), first_lane);
+  const std::size_t first_vertex =
+      tile.first_vertex - part.begin.vertex + __shfl_sync(~0U, edges.first_vertex, first_lane);
 
-  emit_triangles(storage, corners, cells, mirrors, mesh.triangles + 3 * first_triangle + lane);
-  emit_vertices<kNormals>(storage, placer, at, edges.crossing, mesh.positions + 3 * first_vertex + lane,
-                          kNormals ? mesh.normals + 3 * first_vertex + lane : nullptr);
+  emit_triangles(storage, corners, cells, mirrors,
+                 reinterpret_cast<std::uint32_t*>(part.triangles + first_triangle) + lane);
+  emit_vertices<kNormals>(storage, placer, at, edges.crossing,
+                          reinterpret_cast<float*>(part.vertices + first_vertex) + lane,
+                          kNormals ? reinterpret_cast<float*>(part.normals + first_vertex) + lane : nullptr);
 }
 
 } // namespace cubrick::cuda

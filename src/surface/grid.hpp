@@ -29,7 +29,9 @@ struct WordGrid {
   Divisor by_row_words;
   Divisor by_layer_words;
 
-  /// Throws LimitExceeded for more words than a Divisor handles.
+  /// The most layers whose words a Divisor can number.
+  static std::int64_t most_layers(const Index3& volume_size, bool close);
+  /// Throws LimitExceeded for more.
   static WordGrid around(const Index3& volume_size, bool close);
 
   [[nodiscard]] CUBRICK_INLINE std::uint32_t tiles() const { return divide_up(words, kTileWords); }

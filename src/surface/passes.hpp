@@ -1,8 +1,8 @@
 #pragma once
 
+#include "surface/cursor.hpp"
 #include "surface/threshold.hpp"
 #include "surface/vertices.hpp"
-#include "surface/words.hpp"
 
 #include <cubrick/mesh.hpp>
 
@@ -41,13 +41,13 @@ public:
   Passes& operator=(const Passes&) = delete;
   virtual ~Passes() = default;
 
-  /// Reads the volume once and keeps one bit a voxel.
-  virtual void classify(Mark mark) = 0;
-  /// Finds the active words and numbers their vertices and triangles. Waits for the totals.
-  /// If there are holes and no array marks them yet, only `has_holes` is meaningful.
-  virtual Totals count() = 0;
-  /// Fills a mesh of the counted size, with normals if it has room for them, and waits.
-  virtual void emit(Mesh& mesh) = 0;
+  /// Reads the volume once into one bit a voxel, finds the active words and numbers their vertices and
+  /// triangles. If there are holes and no array marks them yet, only `has_holes` is meaningful.
+  virtual Totals count(Mark mark) = 0;
+  /// `end` is the cursor after the last word.
+  virtual Cursor advance(const Advance& search, const Cursor& end) = 0;
+  /// Fills a part that is not empty, and waits.
+  virtual void emit(const MeshPart& part) = 0;
 };
 
 } // namespace cubrick::surface
@@ -60,16 +60,21 @@ bool classify(const surface::Job& job, surface::Mark mark);
 
 namespace cubrick::cuda {
 std::unique_ptr<surface::Passes> make_passes(const surface::Job& job);
+std::size_t schedule_bytes(const surface::WordGrid& grid);
 
 /// Counters that the kernels of one job share, in device memory.
 struct alignas(8) Progress {
   /// Set to the job's serial number on meeting a non-finite voxel, which saves clearing it first.
   /// Old contents that match by chance only cost time.
   std::uint32_t holes_in_job;
-  /// The length of the queue that counting fills. Classifying clears it.
+  /// What counting adds up: the length of its queue, and the totals. Classifying clears them.
   std::uint32_t groups;
+  unsigned long long vertices;
+  unsigned long long triangles;
 };
 
-/// Queues the pass.
-void classify(const surface::Job& job, surface::Mark mark, Progress* progress, std::uint32_t job_serial);
+/// Queues the pass for the tiles from `first_tile` up to `end_tile`. Unless those start the volume, it
+/// runs beside the kernel before it, and ends after that one.
+void classify(const surface::Job& job, surface::Mark mark, std::uint32_t first_tile, std::uint32_t end_tile,
+              Progress* progress, std::uint32_t job_serial);
 } // namespace cubrick::cuda

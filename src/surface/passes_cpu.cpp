@@ -61,8 +61,27 @@ void count_tile(const Scratch& shared, const CaseTable& table, std::uint32_t til
   scratch.tiles[tile] = {triangles, vertices, active_words}; // Totals, until the scan makes them offsets.
 }
 
-std::span<const ActiveWord> active_words_of(const Scratch& scratch, std::uint32_t tile) {
-  return {scratch.active + std::size_t{tile} * kTileWords, scratch.tiles[tile].active_words};
+/// The active words of a tile that belong to a part, and where their results start and end within the part.
+struct TileShare {
+  std::uint32_t first_word;
+  std::span<const ActiveWord> active;
+  std::size_t first_vertex;
+  std::size_t first_triangle;
+  std::size_t end_triangle;
+};
+
+TileShare share_of(const Scratch& scratch, std::uint32_t tile, const MeshPart& part) {
+  const std::uint32_t first_word = tile * kTileWords;
+  const bool starts_part = part.begin.word >= first_word;
+  const bool ends_part = part.end.word - first_word <= kTileWords;
+  const Tile& own = scratch.tiles[tile];
+  const std::uint32_t first = starts_part ? first_active_from(scratch, tile, part.begin.word - first_word) : 0;
+  const std::uint32_t end = ends_part ? first_active_from(scratch, tile, part.end.word - first_word) : own.active_words;
+  return {first_word,
+          {scratch.active + first_word + first, end - first},
+          starts_part ? 0 : own.first_vertex - part.begin.vertex,
+          starts_part ? 0 : own.first_triangle - part.begin.triangle,
+          (ends_part ? part.end.triangle : scratch.tiles[tile + 1].first_triangle) - part.begin.triangle};
 }
 
 /// Starts loading the voxels that a word's vertices need. They are scattered and long out of cache,
@@ -86,17 +105,17 @@ HWY_INLINE void prefetch_voxels(const VolumeView& volume, const Index3& first_vo
   }
 }
 
-void emit_triangles(const Job& job, const CaseTable& table, std::uint32_t tile, Mesh& mesh) {
+void emit_triangles(const Job& job, const CaseTable& table, const TileShare& share, const MeshPart& part) {
   const Scratch scratch = job.scratch;
   const std::int32_t border = scratch.grid.border;
   const std::uint32_t second = job.placement.mirrors ? 2 : 1;
-  std::size_t next = scratch.tiles[tile].first_triangle;
-  const std::size_t end =
-      tile + 1 < scratch.grid.tiles() ? scratch.tiles[tile + 1].first_triangle : mesh.triangles.size();
+  const std::uint32_t shift = part.index_shift();
+  std::size_t next = share.first_triangle;
+  const std::size_t end = share.end_triangle;
   CellVertices vertices{};
-  Triangle* const triangles = mesh.triangles.data();
-  for (const ActiveWord active : active_words_of(scratch, tile)) {
-    const std::uint32_t word = tile * kTileWords + active.word_in_tile();
+  Triangle* const triangles = part.triangles;
+  for (const ActiveWord active : share.active) {
+    const std::uint32_t word = share.first_word + active.word_in_tile();
     const Corners corners = Corners::load(scratch.inside, scratch.grid, word);
     const WordOrigin at = scratch.grid.origin(word);
     prefetch_voxels(job.volume, {at.x - border, at.y - border, at.z - border}, scratch.edges[word].crossing);
@@ -104,7 +123,7 @@ void emit_triangles(const Job& job, const CaseTable& table, std::uint32_t tile, 
     if (cells == 0) {
       continue;
     }
-    vertices.load(scratch, word, cells);
+    vertices.load(scratch, word, cells, shift);
     while (cells != 0) {
       const std::uint32_t bit = take_lowest_bit(cells);
       const CellCase cell = table.cases[corners.of_cell(bit)].at(bit);
@@ -131,15 +150,15 @@ void emit_triangles(const Job& job, const CaseTable& table, std::uint32_t tile, 
   }
 }
 
-template <class T, bool kNormals> void emit_vertices(const Job& job, std::uint32_t tile, Mesh& mesh) {
+template <class T, bool kNormals> void emit_vertices(const Job& job, const TileShare& share, const MeshPart& part) {
   const Scratch scratch = job.scratch;
   const VertexPlacer<T> placer(job.volume, scratch.grid, job.placement);
-  Vec3f* const positions = mesh.vertices.data();
-  Vec3f* const normals = mesh.normals.data();
+  Vec3f* const positions = part.vertices;
+  Vec3f* const normals = part.normals;
   Vec3f unused{};
-  std::size_t vertex = scratch.tiles[tile].first_vertex;
-  for (const ActiveWord active : active_words_of(scratch, tile)) {
-    const std::uint32_t word = tile * kTileWords + active.word_in_tile();
+  std::size_t vertex = share.first_vertex;
+  for (const ActiveWord active : share.active) {
+    const std::uint32_t word = share.first_word + active.word_in_tile();
     const WordOrigin at = scratch.grid.origin(word);
     const std::int64_t offset = placer.offset(at);
     const WordEdges edges = scratch.edges[word];
@@ -153,10 +172,11 @@ template <class T, bool kNormals> void emit_vertices(const Job& job, std::uint32
   }
 }
 
-void emit_tile(const Job& job, const CaseTable& table, std::uint32_t tile, Mesh& mesh) {
-  emit_triangles(job, table, tile, mesh);
+void emit_tile(const Job& job, const CaseTable& table, std::uint32_t tile, const MeshPart& part) {
+  const TileShare share = share_of(job.scratch, tile, part);
+  emit_triangles(job, table, share, part);
   with_voxel_type(job.volume.info.type, [&]<class T>(T) {
-    (mesh.normals.empty() ? emit_vertices<T, false> : emit_vertices<T, true>)(job, tile, mesh);
+    (part.normals == nullptr ? emit_vertices<T, false> : emit_vertices<T, true>)(job, share, part);
   });
 }
 
@@ -180,12 +200,10 @@ class CpuPasses final : public Passes {
 public:
   explicit CpuPasses(const Job& job) : job_(job) {}
 
-  void classify(Mark mark) override { has_holes_ = cpu::classify(job_, mark); }
-
-  Totals count() override {
+  Totals count(Mark mark) override {
     const Scratch& scratch = job_.scratch;
-    Totals totals{0, 0, has_holes_};
-    if (has_holes_ && scratch.holes == nullptr) {
+    Totals totals{0, 0, cpu::classify(job_, mark)};
+    if (totals.has_holes && scratch.holes == nullptr) {
       return totals;
     }
     tbb::parallel_for(0U, scratch.grid.tiles(),
@@ -197,17 +215,18 @@ public:
     return totals;
   }
 
-  void emit(Mesh& mesh) override {
-    tbb::parallel_for(0U, job_.scratch.grid.tiles(), [&](std::uint32_t tile) {
+  Cursor advance(const Advance& search, const Cursor& end) override { return search.run(job_.scratch, end); }
+
+  void emit(const MeshPart& part) override {
+    tbb::parallel_for(part.begin.word / kTileWords, divide_up(part.end.word, kTileWords), [&](std::uint32_t tile) {
       if (job_.scratch.tiles[tile].active_words > 0) {
-        HWY_DYNAMIC_DISPATCH(emit_tile)(job_, kCaseTable, tile, mesh);
+        HWY_DYNAMIC_DISPATCH(emit_tile)(job_, kCaseTable, tile, part);
       }
     });
   }
 
 private:
   const Job& job_;
-  bool has_holes_ = false;
 };
 
 } // namespace

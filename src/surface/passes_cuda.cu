@@ -9,64 +9,108 @@ namespace {
 
 using namespace surface;
 
+// Classifying is bound by memory and counting by latency. So a few blocks count the first part of a
+// large volume while the rest is classified.
+constexpr std::uint32_t kFewestTilesToOverlap = 2048;
+constexpr std::uint32_t kEarlyPercent = 70;
+constexpr std::uint32_t kEarlyBlocksPerProcessor = 4;
+
 /// Starts far from the small numbers and masks that earlier jobs leave in memory.
 std::uint32_t next_serial() {
   static std::atomic<std::uint32_t> serial = 0x9E3779B9;
   return serial++;
 }
 
+__global__ void find_cursor(const __grid_constant__ Scratch scratch, Advance search, Cursor end,
+                            std::uint64_t* mailbox) {
+  const Cursor found = search.run(scratch, end);
+  mailbox[0] = found.word;
+  mailbox[1] = found.vertex;
+  mailbox[2] = found.triangle;
+}
+
 class CudaPasses final : public Passes {
 public:
   explicit CudaPasses(const Job& job)
-      : job_(job), turn_(backend_of(job.context)), stream_(job.context.stream()),
-        memory_(job.context,
-                sizeof(Progress) + job.scratch.grid.tiles() * (sizeof(TileTotal) + Group::kMostInTile * sizeof(Group))),
-        progress_(reinterpret_cast<Progress*>(memory_.data())),
+      : job_(job), backend_(backend_of(job.context)), launch_(backend_, Start::early),
+        progress_(reinterpret_cast<Progress*>(job.scratch.schedule)),
         tile_totals_(reinterpret_cast<TileTotal*>(progress_ + 1)),
         groups_(reinterpret_cast<Group*>(tile_totals_ + job.scratch.grid.tiles())) {}
 
-  void classify(Mark mark) override { cuda::classify(job_, mark, progress_, serial_); }
-
-  Totals count() override {
-    const Scratch& scratch = job_.scratch;
-    counted_ = backend_of(job_.context).fetch<Counted>([&](Counted* counted) {
-      count_tiles<<<scratch.grid.tiles(), kCountThreads, 0, stream_>>>(scratch, progress_, tile_totals_, groups_);
-      scan_tiles<<<divide_up(scratch.grid.tiles(), kScanThreads), kScanThreads, 0, stream_>>>(
-          tile_totals_, scratch.tiles, scratch.grid.tiles(), progress_, serial_, counted);
-      check(cudaGetLastError(), "start counting triangles on the GPU");
+  Totals count(Mark mark) override {
+    const CudaBackend::Turn turn(backend_);
+    const std::uint32_t tiles = job_.scratch.grid.tiles();
+    const auto [vertices, triangles, groups, has_holes] = backend_.fetch<4>([&](std::uint64_t* mailbox) {
+      const std::uint32_t counted = classify_and_count_early(mark);
+      queue_count(counted, tiles, tiles - counted);
+      launch_(scan_tiles, divide_up(tiles, kScanThreads), kScanThreads, tile_totals_, job_.scratch.tiles, tiles,
+              progress_, serial_, mailbox);
+      with_voxel_type(job_.volume.info.type, []<class T>(T) { // Here, the host has time to spare.
+        for (const auto kernel : {emit_groups<T, false>, emit_groups<T, true>}) {
+          cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, kEmitSharedPercent);
+        }
+      });
     });
-    return counted_.totals;
+    group_count_ = static_cast<std::uint32_t>(groups);
+    return {vertices, triangles, has_holes != 0};
   }
 
-  void emit(Mesh& mesh) override {
-    const MeshPointers pointers{reinterpret_cast<float*>(mesh.vertices.data()),
-                                reinterpret_cast<float*>(mesh.normals.data()),
-                                reinterpret_cast<std::uint32_t*>(mesh.triangles.data())};
-    with_voxel_type(job_.volume.info.type, [&]<class T>(T) {
-      const auto kernel = mesh.normals.empty() ? emit_groups<T, false> : emit_groups<T, true>;
-      cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, kEmitSharedPercent);
-      kernel<<<divide_up(counted_.groups, kEmitWarps), 32 * kEmitWarps, 0, stream_>>>(
-          job_.scratch, VertexPlacer<T>(job_.volume, job_.scratch.grid, job_.placement), groups_, counted_.groups,
-          job_.placement.mirrors, pointers);
+  Cursor advance(const Advance& search, const Cursor& end) override {
+    const CudaBackend::Turn turn(backend_);
+    const auto [word, vertex, triangle] = backend_.fetch<3>([&](std::uint64_t* mailbox) {
+      Launcher(backend_, Start::after_previous)(find_cursor, 1, 1, job_.scratch, search, end, mailbox);
     });
-    check(cudaGetLastError(), "start writing the mesh on the GPU");
+    return {static_cast<std::uint32_t>(word), static_cast<std::uint32_t>(vertex), triangle};
+  }
+
+  void emit(const MeshPart& part) override {
+    const CudaBackend::Turn turn(backend_);
+    with_voxel_type(job_.volume.info.type, [&]<class T>(T) {
+      launch_(part.normals == nullptr ? emit_groups<T, false> : emit_groups<T, true>,
+              divide_up(group_count_, kEmitWarps), 32 * kEmitWarps, job_.scratch,
+              VertexPlacer<T>(job_.volume, job_.scratch.grid, job_.placement), groups_, group_count_,
+              job_.placement.mirrors, part);
+    });
     job_.context.synchronize();
   }
 
 private:
+  void queue_count(std::uint32_t first_tile, std::uint32_t end_tile, std::uint32_t blocks) const {
+    launch_(count_tiles, blocks, kCountThreads, job_.scratch, first_tile, end_tile, progress_, tile_totals_, groups_);
+  }
+
+  /// Returns how many tiles it has had counted.
+  [[nodiscard]] std::uint32_t classify_and_count_early(Mark mark) const {
+    const WordGrid& grid = job_.scratch.grid;
+    const std::uint32_t tiles = grid.tiles();
+    const std::uint32_t split = tiles * kEarlyPercent / 100;
+    const std::uint32_t read_ahead = divide_up(grid.row_step(3) + 1, kTileWords);
+    if (!Launcher::can_start_early(backend_) || tiles < kFewestTilesToOverlap || split <= read_ahead) {
+      classify(job_, mark, 0, tiles, progress_, serial_);
+      return 0;
+    }
+    classify(job_, mark, 0, split, progress_, serial_);
+    queue_count(0, split - read_ahead, kEarlyBlocksPerProcessor * backend_.info().processors);
+    classify(job_, mark, split, tiles, progress_, serial_);
+    return split - read_ahead;
+  }
+
   const Job& job_;
-  CudaBackend::Turn turn_;
-  Stream stream_;
+  CudaBackend& backend_;
+  Launcher launch_;
   std::uint32_t serial_ = next_serial();
-  Buffer<std::byte> memory_;
   Progress* progress_;
   TileTotal* tile_totals_;
   Group* groups_;
-  Counted counted_{};
+  std::uint32_t group_count_ = 0;
 };
 
 } // namespace
 
 std::unique_ptr<Passes> make_passes(const Job& job) { return std::make_unique<CudaPasses>(job); }
+
+std::size_t schedule_bytes(const WordGrid& grid) {
+  return sizeof(Progress) + grid.tiles() * (sizeof(TileTotal) + Group::kMostInTile * sizeof(Group));
+}
 
 } // namespace cubrick::cuda

@@ -35,6 +35,8 @@ struct Placement {
   bool inside_is_low = false;
   /// Whether `position` mirrors, which turns triangles inside out unless their order is swapped.
   bool mirrors = false;
+  /// Where the voxels lie along z, if they are a slab of the volume.
+  std::int32_t first_layer = 0;
 };
 
 /// A grid edge that the surface crosses: from `point` one step up `axis`.
@@ -83,7 +85,8 @@ public:
         rise = gradient(voxel, low, axis, fraction, from, to);
       }
     }
-    const Vec3f start{static_cast<float>(low.x), static_cast<float>(low.y), static_cast<float>(low.z)};
+    const Vec3f start{static_cast<float>(low.x), static_cast<float>(low.y),
+                      static_cast<float>(low.z + placement_.first_layer)};
     position = placement_.position.apply(with_component(start, axis, start[axis] + fraction));
     if constexpr (kNormal) {
       const Vec3f outward = placement_.normal.apply(rise);

@@ -51,6 +51,8 @@ struct Scratch {
   /// Each tile's active words, in order, at the start of the tile's range.
   ActiveWord* active = nullptr;
   Tile* tiles = nullptr;
+  /// What a GPU needs to share out the work.
+  std::byte* schedule = nullptr;
 };
 
 /// The bits at all corners of a word's 32 cells.
@@ -205,12 +207,12 @@ struct alignas(8) EdgeRun {
 struct CellVertices {
   EdgeRun edges[16];
 
-  /// `cells` are the word's cells with triangles.
-  CUBRICK_INLINE void load(const Scratch& scratch, std::size_t word, std::uint32_t cells) {
+  /// `cells` are the word's cells with triangles. `shift` is added to every number.
+  CUBRICK_INLINE void load(const Scratch& scratch, std::size_t word, std::uint32_t cells, std::uint32_t shift) {
     WordEdges rows[4];
     CUBRICK_UNROLL
     for (int row = 0; row < 4; ++row) {
-      rows[row] = numbered_in_mesh(scratch, word + scratch.grid.row_step(row));
+      rows[row] = numbered_in_mesh(scratch, word + scratch.grid.row_step(row), shift);
     }
     CUBRICK_UNROLL
     for (int edge = 0; edge < kCellEdges; ++edge) {
@@ -221,7 +223,7 @@ struct CellVertices {
     if ((cells >> 31) != 0) {
       CUBRICK_UNROLL
       for (int row = 0; row < 3; ++row) {
-        rows[row] = numbered_in_mesh(scratch, word + scratch.grid.row_step(row) + 1);
+        rows[row] = numbered_in_mesh(scratch, word + scratch.grid.row_step(row) + 1, shift);
       }
       CUBRICK_UNROLL
       for (int edge = 0; edge < 4; ++edge) {
@@ -232,9 +234,9 @@ struct CellVertices {
   }
 
 private:
-  CUBRICK_INLINE static WordEdges numbered_in_mesh(const Scratch& scratch, std::size_t word) {
+  CUBRICK_INLINE static WordEdges numbered_in_mesh(const Scratch& scratch, std::size_t word, std::uint32_t shift) {
     WordEdges owner = scratch.edges[word];
-    owner.first_vertex += scratch.tiles[word / kTileWords].first_vertex;
+    owner.first_vertex += scratch.tiles[word / kTileWords].first_vertex + shift;
     return owner;
   }
 };

@@ -5,32 +5,52 @@
 namespace cubrick {
 namespace {
 
-/// Whether every voxel starts at a multiple of its size.
-bool is_aligned(const VolumeView& view) {
-  const std::int64_t bits =
-      reinterpret_cast<std::intptr_t>(view.data) | view.strides.x | view.strides.y | view.strides.z;
-  return bits % voxel_bytes(view.info.type) == 0;
+/// The lowest address of a view, and the one past its highest.
+std::pair<std::intptr_t, std::intptr_t> address_range(const VolumeView& view) {
+  auto low = reinterpret_cast<std::intptr_t>(view.data);
+  auto high = low + voxel_bytes(view.info.type);
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::int64_t reach = (view.info.size[axis] - 1) * view.strides[axis];
+    (reach < 0 ? low : high) += reach;
+  }
+  return {low, high};
 }
 
 } // namespace
 
-void validate(const VolumeView& view) {
-  view.info.validate();
-  if (view.data == nullptr) {
+void validate(const VolumeSource& source) {
+  source.info().validate();
+  const VolumeView* view = source.memory();
+  if (view == nullptr) {
+    return;
+  }
+  if (view->data == nullptr) {
     fail<InvalidArgument>("the view has no voxels: its data pointer is null");
   }
   // A bad address in a kernel would end all CUDA work in the process.
-  if (view.device.is_cuda() && !cuda::reaches(view.device.ordinal, view.data)) {
+  if (view->device.is_cuda() && !cuda::reaches(view->device.ordinal, view->data)) {
     fail<InvalidArgument>("the view names {} but its memory is not there: give it the right device",
-                          to_string(view.device));
+                          to_string(view->device));
   }
 }
 
-ReadableVolume::ReadableVolume(const Context& context, const VolumeView& volume) : view_(volume) {
-  validate(volume);
-  if (volume.device != context.device() || !is_aligned(volume)) {
-    view_ = copy_.emplace(context, volume).view();
+bool is_resident(const VolumeSource& source, Device device) {
+  const VolumeView* view = source.memory();
+  if (view == nullptr || view->device != device) {
+    return false;
   }
+  const std::int64_t bits =
+      reinterpret_cast<std::intptr_t>(view->data) | view->strides.x | view->strides.y | view->strides.z;
+  return bits % voxel_bytes(view->info.type) == 0;
+}
+
+bool may_overlap(const VolumeSource& source, const VolumeView& view) {
+  if (source.memory() == nullptr) {
+    return false;
+  }
+  const auto [a_low, a_high] = address_range(*source.memory());
+  const auto [b_low, b_high] = address_range(view);
+  return source.memory()->device == view.device && a_low < b_high && b_low < a_high;
 }
 
 } // namespace cubrick

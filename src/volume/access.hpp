@@ -2,9 +2,8 @@
 
 #include "core/arithmetic.hpp"
 
+#include <cubrick/chunks.hpp>
 #include <cubrick/volume.hpp>
-
-#include <optional>
 
 namespace cubrick {
 
@@ -34,20 +33,26 @@ template <class T> CUBRICK_INLINE bool is_finite(T value) {
   }
 }
 
-/// Throws InvalidArgument unless the view is valid and its memory is on the device that it names.
-void validate(const VolumeView& view);
+/// Throws InvalidArgument unless the source is valid, and its memory is on the device that it names.
+void validate(const VolumeSource& source);
+/// Whether the device's kernels can read the source as Voxels: it is aligned memory there.
+bool is_resident(const VolumeSource& source, Device device);
+bool may_overlap(const VolumeSource& source, const VolumeView& view);
 
-/// A view that a context's kernels can read as Voxels: the one given, or a copy if that one is on
-/// another device or misaligned.
-class ReadableVolume {
-public:
-  ReadableVolume(const Context& context, const VolumeView& volume);
-  [[nodiscard]] const VolumeView& view() const { return view_; }
+inline std::int64_t layer_bytes(const VolumeInfo& info) { return info.dense_strides().z; }
 
-private:
-  std::optional<Volume> copy_;
-  VolumeView view_;
-};
+inline VolumeInfo layers_of(const VolumeInfo& info, const Range& layers) {
+  return info.cropped({{0, 0, layers.first}, {info.size.x, info.size.y, layers.count}});
+}
+
+template <class Byte> BasicVolumeView<Byte> layers_of(const BasicVolumeView<Byte>& view, const Range& layers) {
+  return {layers_of(view.info, layers), view.data + layers.first * view.strides.z, view.strides, view.device};
+}
+
+/// Views `data` as some layers of a volume.
+inline MutableVolumeView dense_layers(const VolumeInfo& info, const Range& layers, std::byte* data, Device device) {
+  return {layers_of(info, layers), data, info.dense_strides(), device};
+}
 
 namespace cuda {
 /// Whether kernels on that GPU can address the pointer.

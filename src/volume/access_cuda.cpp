@@ -1,4 +1,4 @@
-#include "device/cuda_calls.hpp"
+#include "device/primary_context.hpp"
 #include "volume/access.hpp"
 
 namespace cubrick::cuda {

@@ -1,8 +1,11 @@
 #include "volume/copy.hpp"
 
+#include "core/byte_size.hpp"
 #include "core/fail.hpp"
 #include "device/backend.hpp"
 #include "volume/access.hpp"
+#include "volume/copier.hpp"
+#include "volume/monitor.hpp"
 
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
@@ -35,23 +38,6 @@ void copy_box_on_cpu(const VolumeView& source, const MutableVolumeView& target, 
   });
 }
 
-/// The lowest address of a view, and the one past its highest.
-std::pair<std::intptr_t, std::intptr_t> address_range(const VolumeView& view) {
-  auto low = reinterpret_cast<std::intptr_t>(view.data);
-  auto high = low + voxel_bytes(view.info.type);
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::int64_t reach = (view.info.size[axis] - 1) * view.strides[axis];
-    (reach < 0 ? low : high) += reach;
-  }
-  return {low, high};
-}
-
-bool may_overlap(const VolumeView& a, const VolumeView& b) {
-  const auto [a_low, a_high] = address_range(a);
-  const auto [b_low, b_high] = address_range(b);
-  return a.device == b.device && a_low < b_high && b_low < a_high;
-}
-
 void require_same_voxels(const VolumeInfo& from, const VolumeInfo& to) {
   const auto describe = [](const VolumeInfo& info) {
     return fmt::format("{}x{}x{} {} with slope {} and intercept {}", info.size.x, info.size.y, info.size.z,
@@ -60,10 +46,6 @@ void require_same_voxels(const VolumeInfo& from, const VolumeInfo& to) {
   if (from.size != to.size || from.type != to.type || from.slope != to.slope || from.intercept != to.intercept) {
     fail<InvalidArgument>("cannot copy {} into {}: they must match", describe(from), describe(to));
   }
-}
-
-Context context_on(Device device, const Context& preferred) {
-  return preferred.device() == device ? preferred : Context(device);
 }
 
 } // namespace
@@ -80,27 +62,31 @@ void copy_boxes(const Context& context, const VolumeView& source, const MutableV
   });
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): through a dense copy, at most twice
-void copy(const Context& context, const VolumeView& source, const MutableVolumeView& target) {
+// NOLINTNEXTLINE(misc-no-recursion): through a copy of the source, once
+void copy(const Context& context, const VolumeSource& source, const MutableVolumeView& target, const Monitor& monitor) {
   validate(source);
   validate(target);
-  require_same_voxels(source.info, target.info);
-  const bool same_device = source.device == target.device;
-
-  if (may_overlap(source, target) || (!same_device && !source.dense())) {
-    copy(context, Volume(context_on(source.device, context), source).view(), target);
-  } else if (!same_device && !target.dense()) {
-    copy(context, Volume(context_on(target.device, context), source).view(), target);
-  } else if (!same_device) {
-    const bool target_drives =
-        !source.device.is_cuda() || (target.device.is_cuda() && target.device == context.device());
-    const Context driver = context_on(target_drives ? target.device : source.device, context);
-    driver.backend().copy_bytes(target.data, source.data, source.info.bytes());
-  } else {
-    const Context local = context_on(source.device, context);
-    const Box whole{{}, source.info.size};
-    copy_boxes(local, source, target, {&whole, 1});
-    local.synchronize();
+  require_same_voxels(source.info(), target.info);
+  if (may_overlap(source, target)) {
+    const Context local =
+        target.device.is_cuda() && target.device != context.device() ? Context(target.device) : context;
+    copy(context, Volume(target.device.is_cuda() ? local : context.host(), source).view(), target, monitor);
+    return;
+  }
+  const std::int64_t layers = target.info.size.z;
+  const bool monitored = monitor.progress || monitor.stop.stop_possible();
+  const ChunkPlan runs(layers, monitored ? divide_up<std::int64_t>(64 * kMiB, layer_bytes(target.info)) : layers);
+  Copier copier(context, [&] { throw_if_stopped(monitor); });
+  for (std::int64_t run = 0; run < runs.count(); ++run) {
+    throw_if_stopped(monitor);
+    try {
+      copier.read(source, runs[run].first, layers_of(target, runs[run]));
+    } catch (...) {
+      settle(context); // Pieces may still be on their way to the target.
+      throw;
+    }
+    context.synchronize();
+    report_progress(monitor, runs[run].end(), layers);
   }
 }
 

@@ -12,6 +12,11 @@ namespace cubrick {
 void copy_boxes(const Context& context, const VolumeView& source, const MutableVolumeView& target,
                 std::span<const Box> boxes);
 
+inline void copy_whole(const Context& context, const VolumeView& source, const MutableVolumeView& target) {
+  const Box whole{{}, source.info.size};
+  copy_boxes(context, source, target, {&whole, 1});
+}
+
 namespace cuda {
 void copy_boxes(const Context& context, const VolumeView& source, const MutableVolumeView& target,
                 std::span<const Box> boxes);

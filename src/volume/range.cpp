@@ -37,15 +37,8 @@ Extremes<double> find_extremes_on_cpu(const VolumeView& volume) {
 
 } // namespace
 
-std::optional<ValueRange> value_range(const Context& context, const VolumeView& volume) {
-  const ReadableVolume readable(context, volume);
-  const Extremes<double> stored = context.device().is_cuda() ? cuda::find_extremes(context, readable.view())
-                                                             : find_extremes_on_cpu(readable.view());
-  if (stored.min > stored.max) {
-    return std::nullopt;
-  }
-  const auto [min, max] = std::minmax({volume.info.value(stored.min), volume.info.value(stored.max)});
-  return ValueRange{min, max};
+Extremes<double> find_extremes(const Context& context, const VolumeView& volume) {
+  return context.device().is_cuda() ? cuda::find_extremes(context, volume) : find_extremes_on_cpu(volume);
 }
 
 } // namespace cubrick

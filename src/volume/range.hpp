@@ -26,8 +26,11 @@ template <class T> struct Extremes {
   }
 };
 
+/// Of the stored values of a resident view.
+Extremes<double> find_extremes(const Context& context, const VolumeView& volume);
+
 namespace cuda {
-/// Of the stored values.
+constexpr std::size_t kExtremesScratchBytes = 1024 * sizeof(Extremes<double>);
 Extremes<double> find_extremes(const Context& context, const VolumeView& volume);
 } // namespace cuda
 

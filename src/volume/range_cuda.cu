@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kThreads = 256;
 constexpr std::int64_t kWarps = kThreads / 32;
-constexpr int kBlocks = 1024;
+constexpr int kBlocks = kExtremesScratchBytes / sizeof(Extremes<double>);
 
 /// Each warp takes whole rows, and each block leaves one partial result.
 template <class T>

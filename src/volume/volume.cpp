@@ -9,8 +9,9 @@ Volume::Volume(const Context& context, const VolumeInfo& info) {
   stamps_.assign(BrickGrid(info.size).count(), version_);
 }
 
-Volume::Volume(const Context& context, const VolumeView& source) : Volume(context, source.info) {
-  copy(context, source, view_);
+Volume::Volume(const Context& context, const VolumeSource& source, const Monitor& monitor)
+    : Volume(context, source.info()) {
+  copy(context, source, view_, monitor);
 }
 
 Volume Volume::borrow(const MutableVolumeView& memory) {

@@ -1,33 +1,12 @@
+#include "cli/command.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
-#include "support/process.hpp"
 #include "support/sample_files.hpp"
-
-#include <nlohmann/json.hpp>
 
 #include <csignal>
 
 namespace cubrick::test {
 namespace {
-
-using nlohmann::json;
-using Words = std::vector<std::string>;
-
-Process::Result cubrick(const Words& arguments) { return Process("cubrick", arguments).finish(); }
-
-json cubrick_json(Words arguments) {
-  arguments.emplace_back("--json");
-  const Process::Result result = cubrick(arguments);
-  EXPECT_EQ(result.status, 0) << result.errors;
-  return json::parse(result.output);
-}
-
-void expect_one_line(const Process::Result& result, int status, const char* cause) {
-  EXPECT_EQ(result.status, status) << cause;
-  EXPECT_EQ(result.output, "");
-  EXPECT_EQ(std::ranges::count(result.errors, '\n'), 1) << result.errors;
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, cause, result.errors);
-}
 
 class CommandLine : public OnEachDevice {
 protected:
@@ -109,6 +88,7 @@ TEST(Usage, MistakesGiveStatusTwo) {
   expect_one_line(cubrick({"mesh", "a.nii", "-o", "a.ply", "--level", "4,5"}), 2, "40.5");
   expect_one_line(cubrick({"mesh", "a.nii", "-o", "a.vtk", "--level", "1"}), 2, ".ply");
   expect_one_line(cubrick({"info", "a.nii", "--device", "gpu"}), 2, "cuda:N");
+  expect_one_line(cubrick({"info", "a.nii", "--budget", "lots"}), 2, "64MiB");
   expect_one_line(cubrick({"frobnicate"}), 2, "frobnicate");
   EXPECT_EQ(cubrick({}).status, 2);
   EXPECT_EQ(cubrick({"mesh", "--help"}).status, 0);

@@ -1,4 +1,4 @@
-#include "device/cuda_calls.hpp"
+#include "device/primary_context.hpp"
 #include "support/devices.hpp"
 #include "surface/oracle.hpp"
 

@@ -1,10 +1,16 @@
-#include "device/probe.hpp"
 #include "support/devices.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
 
-#include <numeric>
+#include <sstream>
 
 namespace cubrick::test {
 namespace {
+
+void expect_scenario(const char* name, const char* device) {
+  const Process::Result result = Process("cubrick-test-peer", {"--scenario", name, device}).finish();
+  EXPECT_EQ(result.status, 0) << result.errors;
+}
 
 TEST(DeviceChoice, TheCpuIsAlwaysThere) {
   const DeviceInfo cpu = devices().front();
@@ -32,56 +38,75 @@ TEST(DeviceChoice, OtherTextIsRefused) {
   }
 }
 
-TEST(Fitness, NeedsADriverARuntimeAndCode) {
-  const auto judge = [](int driver, int runtime, int capability) {
-    DeviceInfo gpu;
-    gpu.compute_capability = capability;
-    const Verdict verdict = judge_gpu(gpu, {"", driver, runtime, {60, 86}, {90}, {}});
-    EXPECT_EQ(verdict.ok, verdict.reason.empty());
-    return verdict.reason;
-  };
-  EXPECT_EQ(judge(12020, 12060, 61), "");
-  EXPECT_EQ(judge(13000, 13000, 89), "");
-  EXPECT_EQ(judge(13000, 13000, 120), "");
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "driver supports CUDA 12.4", judge(12040, 13000, 90));
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "6.1 is below 7.5", judge(13000, 13000, 61));
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "CUDA_ARCHS=80", judge(13000, 13000, 80));
-  EXPECT_NE(judge(13000, 13000, 0), "");
-}
-
-using Buffers = OnEachDevice;
-
-TEST_P(Buffers, HoldTheirValuesAndAreAccountedFor) {
-  std::vector<std::uint32_t> values(1'000'003);
-  std::iota(values.begin(), values.end(), 7);
-  {
-    Buffer<std::uint32_t> first(context(), values);
-    const Buffer<std::uint32_t> second = std::move(first);
-    EXPECT_EQ(second.device(), device());
-    EXPECT_EQ(second.to_host(), values);
-    EXPECT_EQ(context().memory_use().current, 4 * values.size());
+TEST(DeviceChoice, CountsAndListsAgree) {
+  const std::vector<DeviceInfo> all = devices();
+  ASSERT_EQ(gpu_count() + 1, std::ssize(all));
+  for (const DeviceInfo& info : all) {
+    EXPECT_EQ(device_info(info.device).name, info.name);
+    EXPECT_EQ(fitness(info).ok, info.fit.ok);
+    EXPECT_TRUE(summary(info).starts_with(to_string(info.device) + ' ' + info.name));
+    EXPECT_EQ(summary(info).find('\n'), std::string::npos);
   }
-  context().release_cached_memory();
-  EXPECT_EQ(context().memory_use().current, 0);
-  EXPECT_EQ(context().memory_use().peak, 4 * values.size());
+  EXPECT_EQ(first_available_gpu().has_value(), cuda_status().ok);
+  EXPECT_FAILS(DeviceError, device_info(Device::cuda(gpu_count())), "cannot use");
+  EXPECT_FAILS(DeviceError, device_info(Device::cuda(-1)), "cannot use");
 }
 
-TEST_P(Buffers, OutliveTheirContext) {
-  const std::vector<int> values{1, 2, 3};
-  const Buffer<int> buffer(Context(device()), values);
+Process::Result list_devices_with(const std::string& variable) {
+  return Process::in_shell(variable + R"( exec "$@")", "cubrick", {"devices"}).finish();
+}
+
+TEST(DeviceChoice, TheToolkitsStubIsNamed) {
+  const std::filesystem::path stub = "/usr/local/cuda/lib64/stubs/libcuda.so";
+  if (compiled_code().machine.empty() || !std::filesystem::exists(stub)) {
+    GTEST_SKIP() << "there is no stub to load";
+  }
+  const TemporaryDirectory directory;
+  std::filesystem::create_symlink(stub, directory / "libcuda.so.1");
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "toolkit's stub",
+                      list_devices_with("LD_LIBRARY_PATH='" + directory.path().string() + "'").output);
+}
+
+using RealDevice = OnEachDevice;
+
+TEST_P(RealDevice, PrintsItsProperties) {
+  const DeviceInfo info = device_info(device());
+  const std::string text = (std::ostringstream() << info).str();
+  EXPECT_TRUE(text.starts_with(to_string(device()) + ' ' + info.name));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, device().is_cuda() ? to_string(info.uuid) : info.vector_instructions, text);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, device().is_cuda() ? "largest grid" : "threads", text);
+}
+
+TEST_P(RealDevice, FinishingLeavesBuffersValid) {
+  const std::vector<int> values{4, 5, 6};
+  const Buffer<int> buffer(context(), values);
+  finish(device());
+  finish(device());
+  EXPECT_TRUE(is_initialized(device()));
   EXPECT_EQ(buffer.to_host(), values);
 }
 
-TEST_P(Buffers, TooLargeIsAnErrorThatLeavesTheContextUsable) {
-  EXPECT_FAILS(OutOfMemory, Buffer<double>(context(), SIZE_MAX / 4), "cannot allocate");
-  if (device().is_cuda()) {
-    EXPECT_FAILS(OutOfMemory, Buffer<char>(context(), 2 * device_info(device()).total_memory), "out of memory");
+TEST_P(RealDevice, AChildForkedBeforeItsUseCanUseIt) { expect_scenario("fork-before-use", GetParam()); }
+TEST_P(RealDevice, AForkedChildLeavesLiveVolumesAlone) { expect_scenario("fork-after-use", GetParam()); }
+
+ON_EACH_DEVICE(RealDevice);
+
+using RealGpu = OnEachDevice;
+
+TEST_P(RealGpu, StartsAndFinishesFromManyThreads) { expect_scenario("start-and-finish", GetParam()); }
+
+TEST_P(RealGpu, CanBeHiddenOrNamedByUuid) {
+  for (const std::string hiding : {"", "-1", "GPU-00000000-0000-0000-0000-000000000000"}) {
+    const Process::Result result = list_devices_with("CUDA_VISIBLE_DEVICES=" + hiding);
+    EXPECT_EQ(result.status, 0);
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "CUDA_VISIBLE_DEVICES='" + hiding + "' shows no GPU", result.output);
   }
-  EXPECT_EQ(Buffer<int>(context(), std::vector{5}).to_host(), std::vector{5});
-  EXPECT_EQ(context().memory_use().current, 0);
+  const std::string listing = list_devices_with("CUDA_VISIBLE_DEVICES=" + to_string(device_info(device()).uuid)).output;
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "CUDA is available", listing);
+  EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "cuda:1", listing);
 }
 
-ON_EACH_DEVICE(Buffers);
+ON_DEVICES(RealGpu, "cuda");
 
 } // namespace
 } // namespace cubrick::test

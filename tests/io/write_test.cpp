@@ -39,7 +39,7 @@ TEST_P(Writing, Ply) {
     std::istringstream in = written("a.PLY", made);
     std::string header;
     for (std::string line; std::getline(in, line) && line != "end_header";) {
-      header += line + ';';
+      header += line.starts_with("comment ") ? "" : line + ';';
     }
     EXPECT_EQ(header, "ply;format binary_little_endian 1.0;element vertex " + std::to_string(due.vertices.size()) +
                           ";property float x;property float y;property float z;" +

@@ -1,7 +1,9 @@
-// The other process in tests of live volumes. It answers each command on its input with one line.
+// The other process in tests.
 //
-//   cubrick-test-peer DEVICE NAME
+//   cubrick-test-peer DEVICE NAME                  answers each command on its input with one line
+//   cubrick-test-peer --scenario SCENARIO WORD...  see scenarios.hpp
 
+#include "device/scenarios.hpp"
 #include "share/versions.hpp"
 
 #include <iostream>
@@ -65,6 +67,10 @@ private:
 } // namespace cubrick::test
 
 int main(int argc, char** argv) try {
+  if (argc > 3 && std::string_view(argv[1]) == "--scenario") {
+    cubrick::test::run_scenario(argv[2], argv + 3);
+    return 0;
+  }
   if (argc != 3) {
     return 2;
   }

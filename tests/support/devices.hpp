@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/threads.hpp"
+
 #include <cubrick/cubrick.hpp>
 
 #include <gtest/gtest.h>
@@ -24,6 +26,7 @@ protected:
 
   [[nodiscard]] const Context& context() const { return *context_; }
   [[nodiscard]] Device device() const { return context().device(); }
+  [[nodiscard]] Context budget_of(std::uint64_t budget) const { return Context(device(), Budget{budget}); }
 
 private:
   std::unique_ptr<Context> context_;
@@ -47,6 +50,17 @@ template <class Exception, class Action> std::string message_of(Action action) {
   }
   ADD_FAILURE() << "nothing was thrown";
   return "";
+}
+
+/// The budget that `action` asks for when it is refused.
+template <class Action> std::uint64_t budget_needed_by(Action action) {
+  try {
+    action();
+  } catch (const OverBudget& error) {
+    return error.needed();
+  }
+  ADD_FAILURE() << "the budget was enough";
+  return 0;
 }
 
 #define EXPECT_FAILS(Exception, expression, cause)                                                                     \

@@ -13,11 +13,20 @@
 
 namespace cubrick::test {
 
+std::string program_path(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
+
+Process Process::in_shell(const std::string& script, const std::string& program, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {"-c", script, "sh", program_path(program)});
+  return {"/bin/sh", std::move(arguments)};
+}
+
 Process::Process(const std::string& program, std::vector<std::string> arguments) : errors_(std::tmpfile()) {
   if (errors_ == nullptr) {
     throw std::runtime_error("cannot make a temporary file");
   }
-  arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe").replace_filename(program));
+  arguments.insert(arguments.begin(), program_path(program));
   std::vector<char*> pointers;
   pointers.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) {

@@ -8,6 +8,9 @@
 
 namespace cubrick::test {
 
+/// The path of a program in this one's directory.
+std::string program_path(const std::string& name);
+
 /// A program from this one's directory, with its standard streams connected here. It dies with this object.
 class Process {
 public:
@@ -19,6 +22,8 @@ public:
   };
 
   Process(const std::string& program, std::vector<std::string> arguments);
+  /// Runs a shell script whose arguments, "$@", are such a program and its own.
+  static Process in_shell(const std::string& script, const std::string& program, std::vector<std::string> arguments);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

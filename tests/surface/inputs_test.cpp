@@ -103,7 +103,7 @@ TEST_P(Inputs, BadArgumentsAreRefused) {
   EXPECT_FAILS(InvalidArgument, with([](VolumeView& view) { view.info.size.y = 0; }), "at least one voxel");
   EXPECT_FAILS(InvalidArgument, with([](VolumeView& view) { view.info.slope = 0; }), "slope");
   EXPECT_FAILS(InvalidArgument, with([](VolumeView& view) { view.info.index_to_world.rows[1][1] = 0; }), "singular");
-  EXPECT_FAILS(LimitExceeded, with([](VolumeView& view) { view.info.size = {8192, 8192, 8192}; }), "2^36");
+  EXPECT_FAILS(LimitExceeded, with([](VolumeView& view) { view.info.size = {1 << 17, 1 << 17, 4}; }), "2^33");
   if (device().is_cuda()) {
     EXPECT_FAILS(InvalidArgument, with([&](VolumeView& view) { view.device = device(); }), "memory is not there");
   }

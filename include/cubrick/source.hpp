@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cubrick/view.hpp>
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+
+// Where jobs get their voxels, and how their callers follow them.
+namespace cubrick {
+
+/// A volume that jobs read layer by layer: memory on any device, a file, or a function.
+class VolumeSource {
+public:
+  /// Fills a dense host view with the layers from `first_layer` on. Calls come one at a time, maybe from
+  /// another thread, and in order of z. A job that reads the volume twice starts again at layer 0.
+  using Fill = std::function<void(std::int64_t first_layer, const MutableVolumeView& layers)>;
+
+  /// Memory, such as a mapped file, that must outlive the jobs on it.
+  template <class Byte> VolumeSource(const BasicVolumeView<Byte>& memory) : view_(memory) {}
+  VolumeSource(const VolumeInfo& info, const std::byte* data, const Index3& strides, Device device = {})
+      : view_{info, data, strides, device} {}
+  VolumeSource(const VolumeInfo& info, Fill fill) : view_{info, nullptr, {}, {}}, fill_(std::move(fill)) {}
+
+  [[nodiscard]] const VolumeInfo& info() const { return view_.info; }
+  /// Null unless the source is memory.
+  [[nodiscard]] const VolumeView* memory() const { return fill_ ? nullptr : &view_; }
+  /// Empty if the source is memory.
+  [[nodiscard]] const Fill& fill() const { return fill_; }
+
+private:
+  VolumeView view_;
+  Fill fill_;
+};
+
+/// How the caller follows a long job, and stops it.
+struct Monitor {
+  /// Called on the caller's thread with the share that is done, last with 1. If it throws, the job stops.
+  std::function<void(double)> progress{};
+  /// Once a stop is requested, the job frees what it holds and throws Cancelled.
+  std::stop_token stop{};
+};
+
+} // namespace cubrick

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "device/account.hpp"
+#include "device/primary_context.hpp"
+
+#include <mutex>
+#include <set>
+
+namespace cubrick::cuda {
+
+/// A GPU's memory, cached in a stream-ordered pool that stays within a budget. Calls need the GPU current.
+class MemoryPool {
+public:
+  MemoryPool(int ordinal, std::shared_ptr<Account> account);
+
+  /// The bytes are already charged.
+  void* allocate(std::size_t bytes, Stream stream);
+  void deallocate(void* memory, Stream stream);
+  /// Gives cached memory back until no more than `bytes` are left.
+  void keep_at_most(std::uint64_t bytes, Stream stream);
+  void fit_to_budget(Stream stream) { keep_at_most(account_->budget() - account_->use().current, stream); }
+
+private:
+  int ordinal_;
+  std::shared_ptr<Account> account_;
+  std::shared_ptr<CUmemPoolHandle_st> pool_;
+  std::mutex mutex_;
+  std::set<void*> unpooled_;
+};
+
+} // namespace cubrick::cuda

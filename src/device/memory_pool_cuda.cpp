@@ -1,0 +1,71 @@
+#include "core/byte_size.hpp"
+#include "device/memory_pool.hpp"
+
+#include <fmt/core.h>
+
+namespace cubrick::cuda {
+namespace {
+
+/// CUDA's pools grow in steps of 32 MiB. Closer to the budget than this, memory comes in single pages.
+constexpr std::uint64_t kPoolMargin = 64 * kMiB;
+
+} // namespace
+
+MemoryPool::MemoryPool(int ordinal, std::shared_ptr<Account> account)
+    : ordinal_(ordinal), account_(std::move(account)) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = ordinal;
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
+  pool_ = own(ordinal, pool, cudaMemPoolDestroy);
+  std::uint64_t keep_everything = UINT64_MAX;
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_everything), "set up the memory pool");
+}
+
+void* MemoryPool::allocate(std::size_t bytes, Stream stream) {
+  void* memory = nullptr;
+  cudaError_t status = cudaErrorMemoryAllocation;
+  if (account_->budget() - account_->use().current >= kPoolMargin) {
+    status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream);
+  }
+  if (status == cudaSuccess) {
+    fit_to_budget(stream);
+    return memory;
+  }
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    keep_at_most(0, stream);
+    status = cudaMalloc(&memory, bytes);
+  }
+  check(status, fmt::format("allocate {} on {}", exact_size(bytes), to_string(Device::cuda(ordinal_))).c_str());
+  const std::scoped_lock lock(mutex_);
+  unpooled_.insert(memory);
+  return memory;
+}
+
+void MemoryPool::deallocate(void* memory, Stream stream) {
+  const std::scoped_lock lock(mutex_);
+  if (unpooled_.erase(memory) > 0) {
+    cudaStreamSynchronize(stream);
+    cudaFree(memory);
+  } else {
+    cudaFreeAsync(memory, stream);
+  }
+}
+
+void MemoryPool::keep_at_most(std::uint64_t bytes, Stream stream) {
+  const auto attribute = [&](cudaMemPoolAttr name) {
+    std::uint64_t value = 0;
+    check(cudaMemPoolGetAttribute(pool_.get(), name, &value), "read the memory pool's size");
+    return value;
+  };
+  if (const std::uint64_t reserved = attribute(cudaMemPoolAttrReservedMemCurrent);
+      reserved > bytes && reserved - attribute(cudaMemPoolAttrUsedMemCurrent) > bytes) {
+    check(cudaStreamSynchronize(stream), "finish the work on the GPU"); // Only then are freed blocks free.
+    check(cudaMemPoolTrimTo(pool_.get(), 0), "shrink the memory pool");
+  }
+}
+
+} // namespace cubrick::cuda

@@ -1,0 +1,78 @@
+#include "core/arithmetic.hpp"
+#include "core/byte_size.hpp"
+#include "device/staging_ring.hpp"
+
+#include <algorithm>
+
+namespace cubrick::cuda {
+
+std::shared_ptr<CUevent_st> make_event(int ordinal) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  return own(ordinal, event, cudaEventDestroy);
+}
+
+StagingRing::StagingRing(int ordinal, Stream stream, std::shared_ptr<Account> account)
+    : ordinal_(ordinal), stream_(stream), account_(std::move(account)),
+      usual_bytes_(account_->budget() < kGiB ? kMiB / 4 : 8 * kMiB) {}
+
+std::size_t StagingRing::most_bytes(std::size_t unit) const { return slots_.size() * std::max(usual_bytes_, unit); }
+
+std::size_t StagingRing::piece_bytes(std::size_t bytes, std::size_t unit) const {
+  // Nothing overlaps the host's first piece or the GPU's last, so a short transfer gets short pieces.
+  return whole_units(std::min(std::max<std::size_t>(bytes / 4, kMiB), usual_bytes_), unit);
+}
+
+StagingRing::Slot& StagingRing::claim(std::size_t index, std::size_t bytes) {
+  Slot& slot = slots_.at(index);
+  if (!slot.copied) {
+    slot.copied = make_event(ordinal_);
+  }
+  check(cudaEventSynchronize(slot.copied.get()), "copy to or from the GPU");
+  if (slot.bytes < bytes) {
+    const std::size_t size = bytes > usual_bytes_ ? bytes : std::bit_ceil(bytes); // Pinning is slow: grow seldom.
+    slot = {nullptr, 0, slot.copied};
+    void* memory = account_->spend(size, [&] {
+      void* pinned = nullptr;
+      check(cudaHostAlloc(&pinned, size, cudaHostAllocDefault), "pin host memory");
+      return pinned;
+    });
+    slot.memory = own(ordinal_, static_cast<std::byte*>(memory), [size, account = account_](std::byte* pinned) {
+      cudaFreeHost(pinned);
+      account->refund(size);
+    });
+    slot.bytes = size;
+  }
+  return slot;
+}
+
+void StagingRing::queue(Slot& slot, void* target, const void* source, std::size_t bytes) {
+  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream_), "copy to or from the GPU");
+  check(cudaEventRecord(slot.copied.get(), stream_), "copy to or from the GPU");
+}
+
+void StagingRing::upload(std::byte* target, std::size_t bytes, std::size_t unit, const HostPiece& fill) {
+  const std::size_t step = piece_bytes(bytes, unit);
+  for (std::size_t offset = 0; offset < bytes; offset += step) {
+    const std::size_t length = std::min(step, bytes - offset);
+    Slot& slot = claim(uploaded_pieces_++ % slots_for(unit), length);
+    fill(offset, {slot.memory.get(), length});
+    queue(slot, target + offset, slot.memory.get(), length);
+  }
+}
+
+void StagingRing::download(const std::byte* source, std::size_t bytes, std::size_t unit, const HostPiece& drain) {
+  const std::size_t step = piece_bytes(bytes, unit);
+  const std::size_t pieces = divide_up(bytes, step);
+  const std::size_t slots = slots_for(unit);
+  const auto length_of = [&](std::size_t piece) { return std::min(step, bytes - piece * step); };
+  for (std::size_t piece = 0, asked = 0; piece < pieces; ++piece) {
+    for (; asked < std::min(pieces, piece + slots); ++asked) {
+      Slot& slot = claim(asked % slots, length_of(asked));
+      queue(slot, slot.memory.get(), source + asked * step, length_of(asked));
+    }
+    drain(piece * step, {claim(piece % slots, 0).memory.get(), length_of(piece)});
+  }
+}
+
+} // namespace cubrick::cuda

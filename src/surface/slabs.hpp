@@ -1,0 +1,30 @@
+#pragma once
+
+#include "stream/pipeline.hpp"
+#include "surface/extraction.hpp"
+
+namespace cubrick::surface {
+
+/// Counts the surface of a source slab by slab.
+class SlabSurfaces {
+public:
+  /// Gets each slab's own part of the mesh, with its first index set, and the totals before it.
+  using Visit = std::function<void(const Extraction&, const MeshPart&, const Totals& before, const stream::Slab&,
+                                   stream::Outbox&)>;
+
+  /// `results` describes the caller's own buffers, if it has any.
+  SlabSurfaces(const Context& context, const VolumeSource& source, const Request& request, stream::Stage results = {});
+
+  [[nodiscard]] const stream::Needs& needs() const { return pipeline_.needs(); }
+  SurfaceReport run(const Visit& visit, const Monitor& monitor, std::uint64_t room = UINT64_MAX);
+
+private:
+  stream::Stage with_scratch(const VolumeSource& source, stream::Stage stage);
+
+  const Context& context_;
+  const Request& request_;
+  Scratch scratch_;
+  stream::Pipeline pipeline_;
+};
+
+} // namespace cubrick::surface
