@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace cubrick::bench {
 namespace {
 
@@ -66,8 +68,12 @@ void add_copy(Device gpu, bool upward, std::uint64_t bytes, double least_speedup
     Volume resident(context, host.view);
     const MutableVolumeView source = upward ? host.view : resident.modify();
     const MutableVolumeView target = upward ? resident.modify() : host.view;
-    const double theirs = cuda_memcpy_seconds(gpu, source, target);
-    const double ours = median_seconds([&] { copy(context, source, target); });
+    double theirs = INFINITY;
+    double ours = INFINITY;
+    for (int round = 0; round < (bytes < kGiB ? 5 : 1); ++round) { // Short times drift, so the two take turns.
+      theirs = std::min(theirs, cuda_memcpy_seconds(gpu, source, target));
+      ours = std::min(ours, median_seconds([&] { copy(context, source, target); }));
+    }
     return Result{ours, fmt::format("{}, {:.1f} us, {}", rate(source.info, ours), 1e6 * ours,
                                     against_least(theirs / ours, "x cudaMemcpy", least_speedup))};
   });

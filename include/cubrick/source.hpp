@@ -35,7 +35,8 @@ private:
 
 /// How the caller follows a long job, and stops it.
 struct Monitor {
-  /// Called on the caller's thread with the share that is done, last with 1. If it throws, the job stops.
+  /// Called on the caller's thread with the share of the source that is done, last with 1. If it throws, the
+  /// job stops.
   std::function<void(double)> progress{};
   /// Once a stop is requested, the job frees what it holds and throws Cancelled.
   std::stop_token stop{};

@@ -2,25 +2,35 @@
 
 #include "core/byte_size.hpp"
 #include "core/fail.hpp"
+#include "core/text.hpp"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <regex>
 
 namespace cubrick {
 
-Budget Budget::parse(std::string_view text) {
-  static const std::regex form(R"( *(\d+(?:\.\d+)?) *(?:([kmgt])(i?b|i)?|b)? *)", std::regex::icase);
-  std::cmatch parts;
-  double bytes = INFINITY;
-  if (text.size() < 64 && std::regex_match(text.begin(), text.end(), parts, form)) {
-    std::from_chars(parts[1].first, parts[1].second, bytes);
-    const bool decimal = parts[3] == "b" || parts[3] == "B";
-    const std::size_t power = parts[2].matched ? std::string_view("kmgtKMGT").find(*parts[2].first) % 4 + 1 : 0;
-    bytes *= std::pow(decimal ? 1000 : 1024, power);
+namespace {
+
+/// The bytes in a unit such as "mib", or NaN.
+double bytes_in(const std::string& unit) {
+  if (unit.empty() || unit == "b") {
+    return 1;
   }
-  if (bytes >= 0x1p63) {
+  const std::size_t power = std::string_view("kmgt").find(unit.front()) + 1;
+  const std::string rest = unit.substr(1);
+  const bool known = power > 0 && (rest.empty() || rest == "i" || rest == "ib" || rest == "b");
+  return known ? std::pow(rest == "b" ? 1000 : 1024, power) : NAN;
+}
+
+} // namespace
+
+Budget Budget::parse(std::string_view text) {
+  const std::string_view size = trimmed(text);
+  double amount = NAN;
+  const char* unit = std::from_chars(size.begin(), size.end(), amount, std::chars_format::fixed).ptr;
+  const double bytes = amount * bytes_in(lowercase(trimmed({unit, size.end()})));
+  if (std::isnan(bytes) || bytes < 0 || bytes >= 0x1p63) {
     fail<InvalidArgument>("'{:.40}' is no size: write one such as 64MiB, 1.5GiB or 500MB", text);
   }
   return {static_cast<std::uint64_t>(std::llround(bytes))};

@@ -26,6 +26,7 @@ public:
   void refund(std::uint64_t bytes) noexcept { current_ -= bytes; }
 
   [[nodiscard]] std::uint64_t budget() const { return budget_; }
+  [[nodiscard]] std::uint64_t left() const { return budget_ - current_; }
   [[nodiscard]] MemoryUse use() const;
   void reset_peak() { peak_ = current_.load(); }
 

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "core/arithmetic.hpp"
 #include "device/account.hpp"
 
 #include <cubrick/context.hpp>
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -16,6 +19,11 @@ using HostPiece = std::function<void(std::size_t offset, std::span<std::byte> by
 
 /// A point in a stream's work.
 using Marker = std::shared_ptr<void>;
+
+/// Blocks of under half a page share pages.
+constexpr std::uint64_t footprint_of(std::uint64_t bytes, std::uint64_t page) {
+  return bytes == 0 || bytes >= page / 2 ? round_up(bytes, page) : std::bit_ceil(bytes);
+}
 
 /// What a Context needs from its device. On the CPU, whatever is queued is done at once.
 class detail::Backend : public std::enable_shared_from_this<Backend> {
@@ -47,19 +55,23 @@ public:
   virtual void fit_cache_to_budget() = 0;
   /// The unit in which the device gives memory out.
   [[nodiscard]] virtual std::size_t page_bytes() const { return 1; }
+  /// How much of `wanted` fits the budget beside what the device really holds, in whole pages, for it.
+  [[nodiscard]] virtual std::uint64_t room_up_to(std::uint64_t wanted) { return std::min(wanted, account_->left()); }
+  /// The most that an allocation takes of that room.
+  [[nodiscard]] std::uint64_t footprint(std::uint64_t bytes) const { return footprint_of(bytes, page_bytes()); }
 
   /// Copies between this device and the host, in either direction, or within one. The two must not overlap.
   virtual void queue_copy(void* target, const void* source, std::size_t bytes) = 0;
-  void copy_bytes(void* target, const void* source, std::size_t bytes) {
-    queue_copy(target, source, bytes);
-    synchronize();
-  }
+  /// The same after all earlier work, and waits until it is done.
+  virtual void copy_bytes(void* target, const void* source, std::size_t bytes) { queue_copy(target, source, bytes); }
   /// Has `fill` make the bytes in pieces of whole `unit`s, and queues their way to the device.
   virtual void upload(std::byte* target, std::size_t bytes, std::size_t unit, const HostPiece& fill) = 0;
   /// Hands the bytes to `drain` in pieces of whole `unit`s, which it must not change.
   virtual void download(const std::byte* source, std::size_t bytes, std::size_t unit, const HostPiece& drain) = 0;
   /// What one lane's transfers in such units may take of this budget.
   [[nodiscard]] virtual std::size_t staging_bytes(std::size_t /*unit*/) const { return 0; }
+  /// Frees what transfers hold of this budget.
+  virtual void release_staging() noexcept {}
 
 private:
   Device device_;

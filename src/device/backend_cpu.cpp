@@ -6,6 +6,7 @@
 
 #include <sys/mman.h>
 #include <tbb/parallel_for.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -45,6 +46,8 @@ public:
     }
     const std::size_t rounded = round_up(bytes, kHugePage);
     if (void* kept = take_kept(rounded)) {
+      const std::size_t used = round_up<std::size_t>(bytes, getpagesize());
+      madvise(static_cast<std::byte*>(kept) + used, rounded - used, MADV_DONTNEED);
       return kept;
     }
     if (const MemoryUse use = account()->use(); use.current + kept_bytes() > use.peak) {
@@ -110,7 +113,9 @@ private:
     std::byte* aligned = static_cast<std::byte*>(mapped) + before;
     munmap(mapped, before);
     munmap(aligned + bytes, kHugePage - before);
-    madvise(aligned, bytes, MADV_HUGEPAGE);
+    madvise(aligned, bytes - kHugePage, MADV_HUGEPAGE);
+    madvise(aligned + bytes - kHugePage, kHugePage,
+            MADV_NOHUGEPAGE); // Or the part that is not charged would be resident.
     return aligned;
   }
 

@@ -10,8 +10,7 @@
 namespace cubrick::cuda {
 namespace {
 
-/// Up to here, the driver's own staging is as fast as the ring.
-constexpr std::size_t kLargestDirectCopy = 256 * kKiB;
+constexpr std::size_t kLargestDirectUpload = 128 * kKiB;
 
 std::shared_ptr<CUstream_st> make_stream(int ordinal, unsigned flags) {
   cudaStream_t stream = nullptr;
@@ -107,22 +106,39 @@ void* CudaBackend::allocate(std::size_t bytes) {
   return pool_->allocate(bytes, stream());
 }
 
-void CudaBackend::deallocate(void* memory, std::size_t /*bytes*/) noexcept {
+void CudaBackend::deallocate(void* memory, std::size_t bytes) noexcept {
   release_on(device().ordinal, [&] {
     const std::scoped_lock lock(mutex_);
-    pool_->deallocate(memory, stream());
+    pool_->deallocate(memory, bytes, stream());
   });
+}
+
+void CudaBackend::release_rings() {
+  const Turn turn(*this);
+  synchronize();
+  idle_lanes_.clear();
+  if (!ring_in_use_.test_and_set()) {
+    ring_.release();
+    ring_in_use_.clear();
+  }
+}
+
+void CudaBackend::release_staging() noexcept {
+  if (info_.integrated) {
+    release_on(device().ordinal, [&] { release_rings(); });
+  }
 }
 
 void CudaBackend::release_cached_memory() {
   const Turn turn(*this);
-  synchronize();
+  release_rings();
   pool_->keep_at_most(0, stream());
-  idle_lanes_.clear();
-  if (!ring_in_use_) {
-    ring_.release();
-  }
   host_->release_cached_memory();
+}
+
+std::uint64_t CudaBackend::room_up_to(std::uint64_t wanted) {
+  const Turn turn(*this);
+  return pool_->room_up_to(wanted, stream());
 }
 
 void CudaBackend::fit_cache_to_budget() {
@@ -132,16 +148,16 @@ void CudaBackend::fit_cache_to_budget() {
 
 // NOLINTNEXTLINE(misc-no-recursion)
 template <class Transfer> void CudaBackend::with_ring(Transfer transfer) {
-  const Turn turn(*this);
-  if (ring_in_use_) {
+  const DeviceScope scope(device().ordinal);
+  if (ring_in_use_.test_and_set()) {
     synchronize();
     const std::shared_ptr<Backend> lane = borrow_lane();
     dynamic_cast<CudaBackend&>(*lane).with_ring(transfer);
     lane->synchronize();
     return;
   }
-  ring_in_use_ = true;
-  const std::unique_ptr<bool, void (*)(bool*)> until_done(&ring_in_use_, [](bool* in_use) { *in_use = false; });
+  const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> until_done(
+      &ring_in_use_, [](std::atomic_flag* in_use) { in_use->clear(); });
   // While it waits for the others, this thread must not take up the caller's other tasks.
   tbb::this_task_arena::isolate([&] { transfer(ring_); });
 }
@@ -154,23 +170,48 @@ void CudaBackend::download(const std::byte* source, std::size_t bytes, std::size
   with_ring([&](StagingRing& ring) { ring.download(source, bytes, unit, drain); });
 }
 
-void CudaBackend::queue_copy(void* target, const void* source, std::size_t bytes) {
-  const Turn turn(*this);
+CudaBackend::Route CudaBackend::route_for(void* target, const void* source, std::size_t bytes) const {
+  if (info_.integrated) { // Staging would only add a copy.
+    return Route::direct;
+  }
+  if (bytes > kLargestDirectUpload && memory_type(source) == cudaMemoryTypeUnregistered) {
+    return Route::ring_up;
+  }
+  return memory_type(target) == cudaMemoryTypeUnregistered ? Route::ring_down : Route::direct;
+}
+
+void CudaBackend::queue_by(Route route, void* target, const void* source, std::size_t bytes) {
   auto* to = static_cast<std::byte*>(target);
   const auto* from = static_cast<const std::byte*>(source);
   constexpr std::size_t page = 4 * kKiB;
-  // Where memory is one pool, staging would only add a copy.
-  const bool stages = bytes > kLargestDirectCopy && !info_.integrated;
-  if (stages && memory_type(source) == cudaMemoryTypeUnregistered) {
-    upload(to, bytes, page, [&](std::size_t offset, std::span<std::byte> piece) {
+  if (route == Route::ring_up) {
+    upload(to, bytes, page, [from](std::size_t offset, std::span<std::byte> piece) {
       cpu::copy_in_parallel(piece.data(), from + offset, piece.size());
     });
-  } else if (stages && memory_type(target) == cudaMemoryTypeUnregistered) {
-    download(from, bytes, page, [&](std::size_t offset, std::span<std::byte> piece) {
+  } else if (route == Route::ring_down) {
+    download(from, bytes, page, [to](std::size_t offset, std::span<std::byte> piece) {
       cpu::copy_in_parallel(to + offset, piece.data(), piece.size());
     });
   } else {
+    const std::scoped_lock lock(mutex_);
     check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream()), "copy to or from the GPU");
+  }
+}
+
+void CudaBackend::queue_copy(void* target, const void* source, std::size_t bytes) {
+  const DeviceScope scope(device().ordinal);
+  queue_by(route_for(target, source, bytes), target, source, bytes);
+}
+
+void CudaBackend::copy_bytes(void* target, const void* source, std::size_t bytes) {
+  const DeviceScope scope(device().ordinal);
+  const Route route = route_for(target, source, bytes);
+  if (route == Route::ring_up) {
+    synchronize(); // The host is about to read the source.
+  }
+  queue_by(route, target, source, bytes);
+  if (route != Route::ring_down) {
+    check(cudaStreamSynchronize(stream()), "copy to or from the GPU");
   }
 }
 

@@ -30,12 +30,15 @@ public:
   void deallocate(void* memory, std::size_t bytes) noexcept override;
   void release_cached_memory() override;
   void fit_cache_to_budget() override;
-  [[nodiscard]] std::size_t page_bytes() const override { return std::size_t{2} << 20; }
+  [[nodiscard]] std::size_t page_bytes() const override { return MemoryPool::kPageBytes; }
+  [[nodiscard]] std::uint64_t room_up_to(std::uint64_t wanted) override;
 
   void queue_copy(void* target, const void* source, std::size_t bytes) override;
+  void copy_bytes(void* target, const void* source, std::size_t bytes) override;
   void upload(std::byte* target, std::size_t bytes, std::size_t unit, const HostPiece& fill) override;
   void download(const std::byte* source, std::size_t bytes, std::size_t unit, const HostPiece& drain) override;
   [[nodiscard]] std::size_t staging_bytes(std::size_t unit) const override;
+  void release_staging() noexcept override;
 
   /// Makes the GPU current and gives this thread the stream. Work on one stream is serial anyway, and
   /// compute-sanitizer loses track of a pool that threads use at once.
@@ -67,15 +70,20 @@ private:
 
   std::uint64_t* open_mailbox();
   void await_mail(std::span<std::uint64_t> mailbox);
-  /// Gives `transfer` the ring, or a lane's if this is a call from within a transfer.
+  /// Gives `transfer` the ring, or a lane's if it is in use. It holds no lock, since the user's functions run in it.
   template <class Transfer> void with_ring(Transfer transfer);
+  void release_rings();
+  /// Pageable memory goes through the ring where that is faster than the driver's own staging.
+  enum class Route : std::uint8_t { direct, ring_up, ring_down };
+  [[nodiscard]] Route route_for(void* target, const void* source, std::size_t bytes) const;
+  void queue_by(Route route, void* target, const void* source, std::size_t bytes);
 
   DeviceInfo info_;
   std::shared_ptr<Backend> host_;
   std::shared_ptr<CUstream_st> stream_;
   std::shared_ptr<MemoryPool> pool_;
   StagingRing ring_;
-  bool ring_in_use_ = false;
+  std::atomic_flag ring_in_use_;
   std::shared_ptr<void> mailbox_;
   std::vector<std::shared_ptr<CudaBackend>> idle_lanes_;
   std::recursive_mutex mutex_;

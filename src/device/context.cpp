@@ -28,7 +28,7 @@ Stream Context::stream() const { return backend_->stream(); }
 void Context::synchronize() const { backend_->synchronize(); }
 Context Context::host() const { return Context(backend_->host()); }
 std::uint64_t Context::budget() const { return backend_->account()->budget(); }
-std::uint64_t Context::budget_left() const { return budget() - memory_use().current; }
+std::uint64_t Context::budget_left() const { return backend_->account()->left(); }
 MemoryUse Context::memory_use() const { return backend_->account()->use(); }
 void Context::reset_peak() const { backend_->account()->reset_peak(); }
 void Context::release_cached_memory() const { backend_->release_cached_memory(); }

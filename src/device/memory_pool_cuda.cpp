@@ -1,4 +1,5 @@
 #include "core/byte_size.hpp"
+#include "device/backend.hpp"
 #include "device/memory_pool.hpp"
 
 #include <fmt/core.h>
@@ -27,7 +28,7 @@ MemoryPool::MemoryPool(int ordinal, std::shared_ptr<Account> account)
 void* MemoryPool::allocate(std::size_t bytes, Stream stream) {
   void* memory = nullptr;
   cudaError_t status = cudaErrorMemoryAllocation;
-  if (account_->budget() - account_->use().current >= kPoolMargin) {
+  if (account_->left() >= kPoolMargin + rounding_) {
     status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream);
   }
   if (status == cudaSuccess) {
@@ -42,30 +43,47 @@ void* MemoryPool::allocate(std::size_t bytes, Stream stream) {
   check(status, fmt::format("allocate {} on {}", exact_size(bytes), to_string(Device::cuda(ordinal_))).c_str());
   const std::scoped_lock lock(mutex_);
   unpooled_.insert(memory);
+  rounding_ += footprint_of(bytes, kPageBytes) - bytes;
   return memory;
 }
 
-void MemoryPool::deallocate(void* memory, Stream stream) {
+void MemoryPool::deallocate(void* memory, std::size_t bytes, Stream stream) {
   const std::scoped_lock lock(mutex_);
   if (unpooled_.erase(memory) > 0) {
     cudaStreamSynchronize(stream);
     cudaFree(memory);
+    rounding_ -= footprint_of(bytes, kPageBytes) - bytes;
   } else {
     cudaFreeAsync(memory, stream);
   }
 }
 
-void MemoryPool::keep_at_most(std::uint64_t bytes, Stream stream) {
+std::uint64_t MemoryPool::idle_bytes() const {
   const auto attribute = [&](cudaMemPoolAttr name) {
     std::uint64_t value = 0;
     check(cudaMemPoolGetAttribute(pool_.get(), name, &value), "read the memory pool's size");
     return value;
   };
-  if (const std::uint64_t reserved = attribute(cudaMemPoolAttrReservedMemCurrent);
-      reserved > bytes && reserved - attribute(cudaMemPoolAttrUsedMemCurrent) > bytes) {
+  return less_or_zero(attribute(cudaMemPoolAttrReservedMemCurrent), attribute(cudaMemPoolAttrUsedMemCurrent));
+}
+
+void MemoryPool::keep_at_most(std::uint64_t bytes, Stream stream) {
+  if (idle_bytes() > bytes) {
     check(cudaStreamSynchronize(stream), "finish the work on the GPU"); // Only then are freed blocks free.
     check(cudaMemPoolTrimTo(pool_.get(), 0), "shrink the memory pool");
   }
+}
+
+std::uint64_t MemoryPool::room_up_to(std::uint64_t wanted, Stream stream) {
+  if (account_->budget() < 2 * kPageBytes) { // Such a budget cannot be kept in pages.
+    return std::min(wanted, account_->left());
+  }
+  const auto room = [&] { return less_or_zero(account_->left(), rounding_ + idle_bytes()) / kPageBytes * kPageBytes; };
+  if (room() >= wanted) {
+    return wanted;
+  }
+  keep_at_most(0, stream);
+  return std::min(wanted, room());
 }
 
 } // namespace cubrick::cuda

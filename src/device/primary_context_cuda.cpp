@@ -17,15 +17,20 @@ struct Holds {
   std::weak_ptr<CUctx_st> any;
 };
 
+struct Registry {
+  std::mutex mutex;
+  std::map<int, Holds> gpus;
+};
+
+Registry& registry() {
+  static auto* const only = new Registry; // Never destroyed: static objects of the user need it at exit.
+  return *only;
+}
+
 /// Gives `use` a GPU's holds, under a lock.
 template <class Use> auto with_holds(int ordinal, Use use) {
-  struct Registry {
-    std::mutex mutex;
-    std::map<int, Holds> gpus;
-  };
-  static auto* const registry = new Registry; // Never destroyed: static objects of the user need it at exit.
-  const std::scoped_lock lock(registry->mutex);
-  return use(registry->gpus[ordinal]);
+  const std::scoped_lock lock(registry().mutex);
+  return use(registry().gpus[ordinal]);
 }
 
 CUresult retain(int ordinal, Holds& holds) {

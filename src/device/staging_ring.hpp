@@ -32,9 +32,8 @@ private:
   /// Fewer for units so large that one transfer is long anyway.
   [[nodiscard]] std::size_t slots_for(std::size_t unit) const { return unit > usual_bytes_ ? 2 : slots_.size(); }
   [[nodiscard]] std::size_t piece_bytes(std::size_t bytes, std::size_t unit) const;
-  /// Waits until the slot is free, and makes it hold `bytes`.
-  Slot& claim(std::size_t index, std::size_t bytes);
-  void queue(Slot& slot, void* target, const void* source, std::size_t bytes);
+  /// Makes a slot hold `bytes`. The GPU may still be busy with it.
+  Slot& reserve(std::size_t index, std::size_t bytes);
 
   int ordinal_;
   Stream stream_;

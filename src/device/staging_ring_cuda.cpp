@@ -5,6 +5,11 @@
 #include <algorithm>
 
 namespace cubrick::cuda {
+namespace {
+
+constexpr const char* kCopy = "copy to or from the GPU";
+
+} // namespace
 
 std::shared_ptr<CUevent_st> make_event(int ordinal) {
   cudaEvent_t event = nullptr;
@@ -20,18 +25,15 @@ std::size_t StagingRing::most_bytes(std::size_t unit) const { return slots_.size
 
 std::size_t StagingRing::piece_bytes(std::size_t bytes, std::size_t unit) const {
   // Nothing overlaps the host's first piece or the GPU's last, so a short transfer gets short pieces.
-  return whole_units(std::min(std::max<std::size_t>(bytes / 4, kMiB), usual_bytes_), unit);
+  return whole_units(std::min(std::max<std::size_t>(bytes / 4, kMiB / 4), usual_bytes_), unit);
 }
 
-StagingRing::Slot& StagingRing::claim(std::size_t index, std::size_t bytes) {
+StagingRing::Slot& StagingRing::reserve(std::size_t index, std::size_t bytes) {
   Slot& slot = slots_.at(index);
-  if (!slot.copied) {
-    slot.copied = make_event(ordinal_);
-  }
-  check(cudaEventSynchronize(slot.copied.get()), "copy to or from the GPU");
   if (slot.bytes < bytes) {
+    check(cudaStreamSynchronize(stream_), kCopy);
     const std::size_t size = bytes > usual_bytes_ ? bytes : std::bit_ceil(bytes); // Pinning is slow: grow seldom.
-    slot = {nullptr, 0, slot.copied};
+    slot = {nullptr, 0, make_event(ordinal_)};
     void* memory = account_->spend(size, [&] {
       void* pinned = nullptr;
       check(cudaHostAlloc(&pinned, size, cudaHostAllocDefault), "pin host memory");
@@ -46,18 +48,15 @@ StagingRing::Slot& StagingRing::claim(std::size_t index, std::size_t bytes) {
   return slot;
 }
 
-void StagingRing::queue(Slot& slot, void* target, const void* source, std::size_t bytes) {
-  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream_), "copy to or from the GPU");
-  check(cudaEventRecord(slot.copied.get(), stream_), "copy to or from the GPU");
-}
-
 void StagingRing::upload(std::byte* target, std::size_t bytes, std::size_t unit, const HostPiece& fill) {
   const std::size_t step = piece_bytes(bytes, unit);
   for (std::size_t offset = 0; offset < bytes; offset += step) {
     const std::size_t length = std::min(step, bytes - offset);
-    Slot& slot = claim(uploaded_pieces_++ % slots_for(unit), length);
+    const Slot& slot = reserve(uploaded_pieces_++ % slots_for(unit), length);
+    check(cudaEventSynchronize(slot.copied.get()), kCopy);
     fill(offset, {slot.memory.get(), length});
-    queue(slot, target + offset, slot.memory.get(), length);
+    check(cudaMemcpyAsync(target + offset, slot.memory.get(), length, cudaMemcpyDefault, stream_), kCopy);
+    check(cudaEventRecord(slot.copied.get(), stream_), kCopy);
   }
 }
 
@@ -66,12 +65,17 @@ void StagingRing::download(const std::byte* source, std::size_t bytes, std::size
   const std::size_t pieces = divide_up(bytes, step);
   const std::size_t slots = slots_for(unit);
   const auto length_of = [&](std::size_t piece) { return std::min(step, bytes - piece * step); };
+  const bool needs_events = pieces > 1; // They would add a tenth to a short transfer.
   for (std::size_t piece = 0, asked = 0; piece < pieces; ++piece) {
     for (; asked < std::min(pieces, piece + slots); ++asked) {
-      Slot& slot = claim(asked % slots, length_of(asked));
-      queue(slot, slot.memory.get(), source + asked * step, length_of(asked));
+      const Slot& slot = reserve(asked % slots, length_of(asked));
+      check(cudaMemcpyAsync(slot.memory.get(), source + asked * step, length_of(asked), cudaMemcpyDefault, stream_),
+            kCopy);
+      check(needs_events ? cudaEventRecord(slot.copied.get(), stream_) : cudaSuccess, kCopy);
     }
-    drain(piece * step, {claim(piece % slots, 0).memory.get(), length_of(piece)});
+    const Slot& slot = slots_.at(piece % slots);
+    check(needs_events ? cudaEventSynchronize(slot.copied.get()) : cudaStreamSynchronize(stream_), kCopy);
+    drain(piece * step, {slot.memory.get(), length_of(piece)});
   }
 }
 

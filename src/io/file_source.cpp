@@ -62,6 +62,12 @@ private:
   std::mutex mutex_;
 };
 
+/// A later job opens the file again, maybe from another working directory.
+std::filesystem::path anchored(const std::filesystem::path& path) {
+  std::error_code error; // Opening the result then fails, and says why.
+  return std::filesystem::absolute(path, error);
+}
+
 VolumeSource source_of(const std::filesystem::path& path, const Open& open) {
   const auto reader = naming(path, [&] { return std::make_shared<LayerReader>(open); });
   return {reader->info(), [=](std::int64_t first_layer, const MutableVolumeView& layers) {
@@ -72,15 +78,14 @@ VolumeSource source_of(const std::filesystem::path& path, const Open& open) {
 } // namespace
 
 VolumeSource open_volume(const std::filesystem::path& path) {
-  return source_of(path, [path] { return io::open_by_extension(path); });
+  return source_of(path, [file = anchored(path)] { return io::open_by_extension(file); });
 }
 
 VolumeSource open_raw(const std::filesystem::path& path, const VolumeInfo& info, std::uint64_t offset) {
   info.validate();
   io::ArrayLayout layout;
-  layout.file = path;
-  layout.compression =
-      io::lowercase(path.extension().string()) == ".gz" ? io::Compression::deflate : io::Compression::none;
+  layout.file = anchored(path);
+  layout.compression = lowercase(path.extension().string()) == ".gz" ? io::Compression::deflate : io::Compression::none;
   layout.skip = static_cast<std::int64_t>(std::min<std::uint64_t>(offset, INT64_MAX));
   return source_of(path, [=] { return io::open_array(info, layout); });
 }

@@ -53,7 +53,7 @@ void require_known_vertices(std::span<const Triangle> triangles, std::size_t ver
 } // namespace
 
 MeshFormat mesh_format_of(const std::filesystem::path& path) {
-  const std::string extension = io::lowercase(path.extension().string());
+  const std::string extension = lowercase(path.extension().string());
   if (extension == ".ply") {
     return MeshFormat::ply;
   }

@@ -65,6 +65,7 @@ void Outbox::flush() {
 
 Pipeline::Pipeline(const Context& context, const VolumeSource& source, Stage stage)
     : context_(context), source_(source), stage_(std::move(stage)) {
+  context.backend().release_staging(); // The plan counts it anew.
   const VolumeInfo& info = source.info();
   needs_.volume = info;
   needs_.overlap = stage_.overlap;
@@ -102,7 +103,10 @@ void Pipeline::load(Copier& copier, const ChunkPlan& chunks, std::int64_t index)
 
 StreamReport Pipeline::run(const Compute& compute, const Monitor& monitor, std::uint64_t room) {
   throw_if_stopped(monitor);
+  const std::unique_ptr<detail::Backend, void (*)(detail::Backend*)> at_end(
+      &context_.backend(), [](detail::Backend* backend) { backend->release_staging(); });
   const Plan plan = allocate_slabs(context_, needs_, room);
+  context_.synchronize(); // Neither lanes nor the host wait for the allocation, or for work on the source.
   const ChunkPlan chunks(source_.info().size.z, plan.shape.layers, stage_.overlap);
   StreamReport report{chunks.count(), plan.shape.layers};
   Halt halt(monitor);
@@ -122,7 +126,6 @@ StreamReport Pipeline::run(const Compute& compute, const Monitor& monitor, std::
 
   try {
     if (!stage_.in_place && plan.shape.depth > 1) {
-      context_.synchronize(); // Lanes do not wait for the allocation, or for work on the source.
       reader.emplace(context_, halt, report.read_seconds);
     }
     read_ahead(0);
@@ -136,6 +139,7 @@ StreamReport Pipeline::run(const Compute& compute, const Monitor& monitor, std::
         const ScopedTimer timer(report.read_seconds);
         load(copier, chunks, index);
       }
+      context_.synchronize(); // The slab may be read on any stream.
       halt.check();
       const Slab slab{stage_.in_place ? layers_of(*source_.memory(), chunks[index])
                                       : VolumeView(buffer_of(chunks, index)),

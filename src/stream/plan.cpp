@@ -65,9 +65,13 @@ void require_budget(const Context& context, const Needs& needs, std::uint64_t be
 Plan allocate_slabs(const Context& context, const Needs& needs, std::uint64_t room) {
   require_budget(context, needs);
   const std::uint64_t least = needs.bytes(needs.thinnest());
-  const std::uint64_t page = context.backend().page_bytes();
-  for (room = std::min(room, context.budget_left());;) {
-    const SlabShape shape = plan_slabs(needs, room > page ? room / page * page : room);
+  room = std::min(room, context.budget_left());
+  for (;;) {
+    SlabShape shape = plan_slabs(needs, room);
+    const std::uint64_t wanted = context.backend().footprint(needs.bytes(shape));
+    if (const std::uint64_t real = context.backend().room_up_to(wanted); real < wanted) {
+      shape = plan_slabs(needs, std::min(room, real));
+    }
     try {
       Plan plan{shape, {context, carved_bytes(needs, shape)}};
       Carver carver(plan.memory.data());

@@ -48,6 +48,9 @@ StreamReport stream_chunks(const Context& context, const VolumeSource& source,
                            const StreamOptions& options, const Monitor& monitor) {
   using namespace stream;
   validate(source, sink, options);
+  if (!compute) {
+    fail<InvalidArgument>("cannot stream with an empty function");
+  }
   const std::optional<MutableVolumeView>& target = sink.memory();
   const VolumeInfo& info = source.info();
   const VolumeInfo results =

@@ -1,6 +1,7 @@
 #include "surface/extraction.hpp"
 
 #include "core/fail.hpp"
+#include "device/backend.hpp"
 
 #include <algorithm>
 
@@ -72,8 +73,14 @@ Request::Request(const VolumeInfo& volume, double level, const IsosurfaceOptions
       has_cells(given.close || std::min({volume.size.x, volume.size.y, volume.size.z}) > 1) {}
 
 Mesh Request::allocate_mesh(const Context& context, const Totals& totals) const {
-  require_indexable(totals.vertices, true);
   return {{context, totals.vertices}, {context, options.normals ? totals.vertices : 0}, {context, totals.triangles}};
+}
+
+bool Request::has_room_for(const Context& context, const Totals& mesh) const {
+  detail::Backend& backend = context.backend();
+  const std::uint64_t wanted = (options.normals ? 2 : 1) * backend.footprint(mesh.vertices * sizeof(Vec3f)) +
+                               backend.footprint(mesh.triangles * sizeof(Triangle));
+  return backend.room_up_to(wanted) == wanted;
 }
 
 Scratch carve_scratch(Carver& carver, const WordGrid& grid, Device device, bool with_holes) {

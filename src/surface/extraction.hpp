@@ -22,7 +22,8 @@ struct Request {
   [[nodiscard]] std::uint64_t bytes_of(const Totals& mesh) const {
     return Capacity{.normals = options.normals}.bytes_of(mesh.vertices, mesh.triangles);
   }
-  /// Throws LimitExceeded for too many vertices.
+  /// Whether the mesh fits the budget even in whole pages.
+  [[nodiscard]] bool has_room_for(const Context& context, const Totals& mesh) const;
   [[nodiscard]] Mesh allocate_mesh(const Context& context, const Totals& totals) const;
 };
 

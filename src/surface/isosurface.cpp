@@ -24,6 +24,10 @@ std::optional<Mesh> mesh_at_once(const Context& context, const VolumeView& volum
     Buffer<std::byte> memory(context, measure.bytes());
     Carver carver(memory.data());
     const Extraction extraction(context, request, volume, 0, carve_scratch(carver, grid, context.device(), false));
+    require_indexable(extraction.totals().vertices, true);
+    if (!request.has_room_for(context, extraction.totals())) {
+      return std::nullopt;
+    }
     Mesh mesh = request.allocate_mesh(context, extraction.totals());
     extraction.emit(placed_in(mesh, {}, extraction.part_in({0, size.z})));
     return mesh;
@@ -41,7 +45,7 @@ public:
   void add(const Extraction& extraction, const MeshPart& part, const Totals& before, bool is_only) {
     const Totals own{part.vertex_count(), part.triangle_count()};
     const Totals all{before.vertices + own.vertices, before.triangles + own.triangles};
-    complete_ = complete_ && (is_only || request_.bytes_of(all) <= room_ / 2);
+    complete_ = complete_ && (is_only || request_.bytes_of(all) <= room_ / 2) && request_.has_room_for(context_, own);
     try {
       if (complete_ && request_.bytes_of(own) > 0) {
         extraction.emit(placed_in(parts_.emplace_back(request_.allocate_mesh(context_, own)), {}, part));
@@ -62,6 +66,9 @@ public:
     }
     if (parts.size() == 1) {
       return std::move(parts.front());
+    }
+    if (!request_.has_room_for(context_, totals)) {
+      return std::nullopt;
     }
     try {
       Mesh mesh = request_.allocate_mesh(context_, totals);

@@ -41,6 +41,9 @@ SurfaceReport stream_isosurface(const Context& context, const VolumeSource& sour
                                 const std::function<void(const MeshPiece&)>& sink, const IsosurfaceOptions& options,
                                 const Monitor& monitor) {
   validate(source);
+  if (!sink) {
+    fail<InvalidArgument>("cannot stream to a sink whose function is empty");
+  }
   const Request request(source.info(), level, options);
   std::array<std::byte*, 2> slots{};
   Capacity capacity{.normals = options.normals};

@@ -48,6 +48,14 @@ void require_same_voxels(const VolumeInfo& from, const VolumeInfo& to) {
   }
 }
 
+/// Short transfers take microseconds, so they skip all planning.
+bool is_one_transfer(Device device, const VolumeView& source, const VolumeView& target) {
+  const auto from_or_to_host = [&](const VolumeView& one, const VolumeView& other) {
+    return one.device == device && !other.device.is_cuda();
+  };
+  return (from_or_to_host(source, target) || from_or_to_host(target, source)) && source.dense() && target.dense();
+}
+
 } // namespace
 
 void copy_boxes(const Context& context, const VolumeView& source, const MutableVolumeView& target,
@@ -73,8 +81,13 @@ void copy(const Context& context, const VolumeSource& source, const MutableVolum
     copy(context, Volume(target.device.is_cuda() ? local : context.host(), source).view(), target, monitor);
     return;
   }
-  const std::int64_t layers = target.info.size.z;
   const bool monitored = monitor.progress || monitor.stop.stop_possible();
+  if (!monitored && source.memory() != nullptr && is_one_transfer(context.device(), *source.memory(), target)) {
+    context.backend().copy_bytes(target.data, source.memory()->data, target.info.bytes());
+    return;
+  }
+  context.synchronize(); // The host may be about to read the source.
+  const std::int64_t layers = target.info.size.z;
   const ChunkPlan runs(layers, monitored ? divide_up<std::int64_t>(64 * kMiB, layer_bytes(target.info)) : layers);
   Copier copier(context, [&] { throw_if_stopped(monitor); });
   for (std::int64_t run = 0; run < runs.count(); ++run) {

@@ -7,8 +7,11 @@
 namespace cubrick::test {
 namespace {
 
+/// A forked child lacks its parent's threads, so what they hold would look like leaks.
 void expect_scenario(const char* name, const char* device) {
-  const Process::Result result = Process("cubrick-test-peer", {"--scenario", name, device}).finish();
+  const Process::Result result =
+      Process::in_shell(R"(LSAN_OPTIONS=detect_leaks=0 exec "$@")", "cubrick-test-peer", {"--scenario", name, device})
+          .finish();
   EXPECT_EQ(result.status, 0) << result.errors;
 }
 

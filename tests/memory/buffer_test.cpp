@@ -1,7 +1,10 @@
 #include "core/byte_size.hpp"
 #include "support/devices.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <fstream>
 #include <numeric>
 #include <thread>
 
@@ -18,6 +21,26 @@ TEST(BudgetText, ReadsSizesAsPeopleWriteThem) {
   }
   for (const char* text : {"", "MiB", "-1", "1,5GiB", "1e9", "nan", "64 MiB more", "64PiB", "50%", "99999999999TiB"}) {
     EXPECT_FAILS(InvalidArgument, Budget::parse(text), "is no size") << text;
+  }
+}
+
+TEST(HostBuffers, TakeNoMoreThanTheirBytesOfResidentMemory) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer's own memory would count";
+#endif
+  const auto resident = [] {
+    std::uint64_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    return pages * getpagesize();
+  };
+  const std::uint64_t before = resident();
+  const Context small(Device::cpu(), Budget{64 * kMiB});
+  for (const std::size_t bytes : {2 * kMiB, kMiB, 2 * kMiB + 1}) {
+    std::vector<Buffer<char>> buffers;
+    while (small.budget_left() >= bytes) {
+      std::fill_n(buffers.emplace_back(small, bytes).data(), bytes, 1);
+    }
+    EXPECT_LT(resident(), before + 66 * kMiB) << bytes;
   }
 }
 

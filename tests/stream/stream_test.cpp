@@ -184,6 +184,26 @@ TEST_P(Streaming, CanBeCancelled) {
   EXPECT_EQ(context().memory_use().current, 0);
 }
 
+TEST_P(Streaming, ASourceMayWaitForAnotherThreadThatUsesTheContext) {
+  const auto wait_for_other = [&](const Range&) {
+    const auto round_trip = [&] { return Buffer<std::int32_t>(context(), field.values).to_host(); };
+    EXPECT_EQ(std::async(std::launch::async, round_trip).get(), field.values);
+  };
+  EXPECT_EQ(Voxels::read(context(), Volume(context(), served(field.view(), wait_for_other)).view()).values,
+            field.values);
+}
+
+TEST_P(Streaming, AFileOutlastsAChangeOfDirectory) {
+  const TemporaryDirectory directory;
+  const std::filesystem::path start = std::filesystem::current_path();
+  std::filesystem::current_path(directory.write("a.raw", "12345678").parent_path());
+  const VolumeSource source = open_raw("a.raw", {{2, 2, 2}, VoxelType::uint8});
+  std::filesystem::current_path(start);
+  for (int job = 0; job < 2; ++job) {
+    EXPECT_EQ(value_range(context(), source).value_or(ValueRange{}).max, '8');
+  }
+}
+
 TEST_P(Streaming, RefusesWhatCannotWork) {
   const auto run = [&](const VolumeSink& sink, const StreamOptions& options = {}) {
     return stream_chunks(context(), field.view().cropped(layer_box(size, 0, 30)), [](const Chunk&) {}, sink, options);
@@ -195,6 +215,7 @@ TEST_P(Streaming, RefusesWhatCannotWork) {
   EXPECT_FAILS(InvalidArgument, run(memory), "size differs");
   EXPECT_FAILS(InvalidArgument, run(memory.cropped(layer_box(size, 1, 30))), "overlaps");
   EXPECT_FAILS(InvalidArgument, run({VoxelType::int32, {}}), "empty");
+  EXPECT_FAILS(InvalidArgument, stream_chunks(context(), field.view(), {}), "empty");
   EXPECT_EQ(run({}, {.overlap = INT64_MAX}).chunks, 1);
 }
 
