@@ -62,8 +62,9 @@ public:
 
   /// Copies between this device and the host, in either direction, or within one. The two must not overlap.
   virtual void queue_copy(void* target, const void* source, std::size_t bytes) = 0;
-  /// The same after all earlier work, and waits until it is done.
-  virtual void copy_bytes(void* target, const void* source, std::size_t bytes) { queue_copy(target, source, bytes); }
+  /// Each copies after all earlier work, and waits until it is done.
+  virtual void copy_in(void* target, const void* host, std::size_t bytes) { queue_copy(target, host, bytes); }
+  virtual void copy_out(void* host, const void* source, std::size_t bytes) { queue_copy(host, source, bytes); }
   /// Has `fill` make the bytes in pieces of whole `unit`s, and queues their way to the device.
   virtual void upload(std::byte* target, std::size_t bytes, std::size_t unit, const HostPiece& fill) = 0;
   /// Hands the bytes to `drain` in pieces of whole `unit`s, which it must not change.

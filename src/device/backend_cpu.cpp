@@ -169,8 +169,8 @@ void require_free_memory(std::size_t bytes) {
 }
 
 void copy_in_parallel(void* target, const void* source, std::size_t bytes) {
-  constexpr std::size_t step = 128 * kKiB;
-  if (bytes <= step) {
+  constexpr std::size_t step = 32 * kKiB;
+  if (bytes <= 4 * step) {
     std::memcpy(target, source, bytes);
     return;
   }

@@ -10,7 +10,8 @@
 namespace cubrick::cuda {
 namespace {
 
-constexpr std::size_t kLargestDirectUpload = 128 * kKiB;
+/// Up to here, waking other threads costs what they save.
+constexpr std::size_t kLargestDirectUpload = kMiB;
 
 std::shared_ptr<CUstream_st> make_stream(int ordinal, unsigned flags) {
   cudaStream_t stream = nullptr;
@@ -18,11 +19,7 @@ std::shared_ptr<CUstream_st> make_stream(int ordinal, unsigned flags) {
   return own(ordinal, stream, cudaStreamDestroy);
 }
 
-cudaMemoryType memory_type(const void* pointer) {
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, pointer), "look up a pointer");
-  return attributes.type;
-}
+bool is_pageable(const void* pointer) { return place_of(pointer).type == 0; }
 
 } // namespace
 
@@ -174,10 +171,10 @@ CudaBackend::Route CudaBackend::route_for(void* target, const void* source, std:
   if (info_.integrated) { // Staging would only add a copy.
     return Route::direct;
   }
-  if (bytes > kLargestDirectUpload && memory_type(source) == cudaMemoryTypeUnregistered) {
+  if (bytes > kLargestDirectUpload && is_pageable(source)) {
     return Route::ring_up;
   }
-  return memory_type(target) == cudaMemoryTypeUnregistered ? Route::ring_down : Route::direct;
+  return is_pageable(target) ? Route::ring_down : Route::direct;
 }
 
 void CudaBackend::queue_by(Route route, void* target, const void* source, std::size_t bytes) {
@@ -203,15 +200,24 @@ void CudaBackend::queue_copy(void* target, const void* source, std::size_t bytes
   queue_by(route_for(target, source, bytes), target, source, bytes);
 }
 
-void CudaBackend::copy_bytes(void* target, const void* source, std::size_t bytes) {
+void CudaBackend::copy_in(void* target, const void* host, std::size_t bytes) {
   const DeviceScope scope(device().ordinal);
-  const Route route = route_for(target, source, bytes);
-  if (route == Route::ring_up) {
+  if (bytes <= kLargestDirectUpload) { // The driver's own call saves a look at each pointer.
+    check(CUBRICK_DRIVER(cuMemcpyHtoDAsync)(reinterpret_cast<CUdeviceptr>(target), host, bytes, stream()),
+          "copy to the GPU");
+  } else {
     synchronize(); // The host is about to read the source.
+    queue_copy(target, host, bytes);
   }
-  queue_by(route, target, source, bytes);
+  check(CUBRICK_DRIVER(cuStreamSynchronize)(stream()), "copy to the GPU");
+}
+
+void CudaBackend::copy_out(void* host, const void* source, std::size_t bytes) {
+  const DeviceScope scope(device().ordinal);
+  const Route route = route_for(host, source, bytes);
+  queue_by(route, host, source, bytes);
   if (route != Route::ring_down) {
-    check(cudaStreamSynchronize(stream()), "copy to or from the GPU");
+    synchronize();
   }
 }
 

@@ -34,7 +34,8 @@ public:
   [[nodiscard]] std::uint64_t room_up_to(std::uint64_t wanted) override;
 
   void queue_copy(void* target, const void* source, std::size_t bytes) override;
-  void copy_bytes(void* target, const void* source, std::size_t bytes) override;
+  void copy_in(void* target, const void* host, std::size_t bytes) override;
+  void copy_out(void* host, const void* source, std::size_t bytes) override;
   void upload(std::byte* target, std::size_t bytes, std::size_t unit, const HostPiece& fill) override;
   void download(const std::byte* source, std::size_t bytes, std::size_t unit, const HostPiece& drain) override;
   [[nodiscard]] std::size_t staging_bytes(std::size_t unit) const override;

@@ -2,6 +2,8 @@
 
 #include "core/fail.hpp"
 
+#include <array>
+
 namespace cubrick::cuda {
 namespace {
 
@@ -33,6 +35,15 @@ void check(CUresult status, const char* action) {
   CUBRICK_DRIVER(cuGetErrorString)(status, &cause);
   fail<DeviceError>("cannot {}: {} (CUDA driver error {})", action, cause != nullptr ? cause : "unknown cause",
                     static_cast<int>(status));
+}
+
+Place place_of(const void* pointer) {
+  Place place;
+  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 2> values{&place.type, &place.ordinal};
+  check(CUBRICK_DRIVER(cuPointerGetAttributes)(2, names.data(), values.data(), reinterpret_cast<CUdeviceptr>(pointer)),
+        "look up a pointer");
+  return place;
 }
 
 void* find_driver_function(const char* name) {

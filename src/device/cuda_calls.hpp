@@ -10,6 +10,15 @@ namespace cubrick::cuda {
 void check(cudaError_t status, const char* action);
 void check(CUresult status, const char* action);
 
+/// What the driver knows of an address. Pageable memory has type 0.
+struct Place {
+  unsigned type = 0;
+  int ordinal = 0;
+};
+
+/// Needs no current GPU.
+Place place_of(const void* pointer);
+
 /// Looks a driver function up at run time, so that the binary starts without a driver.
 void* find_driver_function(const char* name);
 

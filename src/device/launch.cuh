@@ -31,11 +31,6 @@ public:
   Launcher(const CudaBackend& backend, Start start)
       : stream_(backend.stream()), early_(start == Start::early && can_start_early(backend)) {}
 
-  [[nodiscard]] static bool can_start_early(const CudaBackend& backend) {
-    // A newer GPU may run PTX that was made for an older one, and so does not wait.
-    return std::max({__CUDA_ARCH_LIST__}) >= 900 && backend.info().compute_capability >= 90;
-  }
-
   template <class... Parameters, class... Arguments>
   void operator()(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
                   const Arguments&... arguments) const {
@@ -47,6 +42,11 @@ public:
   }
 
 private:
+  [[nodiscard]] static bool can_start_early(const CudaBackend& backend) {
+    // A newer GPU may run PTX that was made for an older one, and so does not wait.
+    return std::max({__CUDA_ARCH_LIST__}) >= 900 && backend.info().compute_capability >= 90;
+  }
+
   Stream stream_;
   bool early_;
 };

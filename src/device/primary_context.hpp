@@ -29,7 +29,8 @@ public:
 
 private:
   PrimaryContext context_;
-  decltype(&cuCtxPopCurrent) pop_;
+  /// Null if the GPU was current already.
+  decltype(&cuCtxPopCurrent) pop_ = nullptr;
 };
 
 /// Runs `release` on a GPU for a destructor. Errors are dropped: they mean that the device is lost,

@@ -84,13 +84,18 @@ DeviceScope::DeviceScope(int ordinal) {
   while (!(context_ = held(ordinal))) { // Another thread may finish it in between.
     initialize(Device::cuda(ordinal));
   }
+  if (CUcontext current = nullptr;
+      CUBRICK_DRIVER(cuCtxGetCurrent)(&current) == CUDA_SUCCESS && current == context_.get()) {
+    return;
+  }
   pop_ = CUBRICK_DRIVER(cuCtxPopCurrent);
   check(CUBRICK_DRIVER(cuCtxPushCurrent)(context_.get()), "select the GPU");
 }
 
 DeviceScope::~DeviceScope() {
-  CUcontext popped = nullptr;
-  pop_(&popped);
+  if (CUcontext popped = nullptr; pop_ != nullptr) {
+    pop_(&popped);
+  }
 }
 
 } // namespace cubrick::cuda

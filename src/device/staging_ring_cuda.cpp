@@ -25,7 +25,7 @@ std::size_t StagingRing::most_bytes(std::size_t unit) const { return slots_.size
 
 std::size_t StagingRing::piece_bytes(std::size_t bytes, std::size_t unit) const {
   // Nothing overlaps the host's first piece or the GPU's last, so a short transfer gets short pieces.
-  return whole_units(std::min(std::max<std::size_t>(bytes / 4, kMiB / 4), usual_bytes_), unit);
+  return whole_units(std::min(std::max<std::size_t>(bytes / 4, kMiB), usual_bytes_), unit);
 }
 
 StagingRing::Slot& StagingRing::reserve(std::size_t index, std::size_t bytes) {

@@ -42,13 +42,13 @@ const Context& Allocation::context() const {
 
 void Allocation::upload(const void* source) {
   if (context_ && bytes_ > 0) {
-    context_->backend().copy_bytes(memory_, source, bytes_);
+    context_->backend().copy_in(memory_, source, bytes_);
   }
 }
 
 void Allocation::download(void* target) const {
   if (context_ && bytes_ > 0) {
-    context_->backend().copy_bytes(target, memory_, bytes_);
+    context_->backend().copy_out(target, memory_, bytes_);
   }
 }
 

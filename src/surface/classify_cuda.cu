@@ -23,7 +23,6 @@ template <class T, Mark kMark> struct Classifier {
   T limit;
   std::uint32_t flip;
   std::uint32_t* words;
-  std::uint32_t first_word;
   Progress* progress;
   std::uint32_t job_serial;
 
@@ -43,13 +42,10 @@ template <class T, Mark kMark> struct Classifier {
     if (!is_finite(residue)) {
       progress->holes_in_job = job_serial;
     }
-    if (first_word == 0 && blockIdx.x == 0 && threadIdx.x == 0) {
+    if (blockIdx.x == 0 && threadIdx.x == 0) {
       progress->groups = 0;
       progress->vertices = 0;
       progress->triangles = 0;
-    }
-    if (blockIdx.x + 1 == gridDim.x) { // So that whatever waits for this kernel waits for both.
-      await_previous_kernel();
     }
   }
 
@@ -114,7 +110,7 @@ __global__ void __launch_bounds__(kThreads)
   admit_next_kernel();
   const WordGrid& grid = classifier.grid;
   const T* volume = reinterpret_cast<const T*>(classifier.voxels.data);
-  const std::uint32_t first_word = classifier.first_word + blockIdx.x * kBlockWords<T>;
+  const std::uint32_t first_word = blockIdx.x * kBlockWords<T>;
   const std::uint32_t end_word = min(first_word + kBlockWords<T>, grid.words);
 
   std::int64_t start = grid.voxels_before(grid.origin(first_word));
@@ -162,7 +158,7 @@ __global__ void __launch_bounds__(kThreads) classify_strided(const __grid_consta
   constexpr std::uint32_t in_flight = 8;
   const WordGrid& grid = classifier.grid;
   const std::uint32_t lane = threadIdx.x % 32;
-  const std::uint32_t word = classifier.first_word + blockIdx.x * kThreads + threadIdx.x;
+  const std::uint32_t word = blockIdx.x * kThreads + threadIdx.x;
   admit_next_kernel();
   const WordVoxels own = word < grid.words ? grid.voxels_of(grid.origin(word)) : WordVoxels{};
   const std::int64_t own_offset = dot(own.first, classifier.voxels.strides);
@@ -191,19 +187,16 @@ __global__ void __launch_bounds__(kThreads) classify_strided(const __grid_consta
   }
 }
 
-template <class T, Mark kMark>
-void launch(const Job& job, std::uint32_t first_word, std::uint32_t words, Progress* progress,
-            std::uint32_t job_serial) {
-  static_assert(kTileWords % kBlockWords<T> == 0);
+template <class T, Mark kMark> void launch(const Job& job, Progress* progress, std::uint32_t job_serial) {
   const Classifier<T, kMark> classifier{{job.volume.data, job.volume.strides},
                                         job.scratch.grid,
                                         static_cast<T>(job.threshold.limit),
                                         job.flip(kMark),
                                         job.words(kMark),
-                                        first_word,
                                         progress,
                                         job_serial};
-  const Launcher launcher(backend_of(job.context), first_word == 0 ? Start::after_previous : Start::early);
+  const std::uint32_t words = job.scratch.grid.words;
+  const Launcher launcher(backend_of(job.context), Start::after_previous);
   if (job.volume.dense()) {
     launcher(classify_dense<T, kMark>, divide_up(words, kBlockWords<T>), kThreads, classifier,
              job.volume.info.voxels());
@@ -214,18 +207,15 @@ void launch(const Job& job, std::uint32_t first_word, std::uint32_t words, Progr
 
 } // namespace
 
-void classify(const Job& job, Mark mark, std::uint32_t first_tile, std::uint32_t end_tile, Progress* progress,
-              std::uint32_t job_serial) {
-  const std::uint32_t first_word = first_tile * kTileWords;
-  const std::uint32_t words = std::min(end_tile * kTileWords, job.scratch.grid.words) - first_word;
+void classify(const Job& job, Mark mark, Progress* progress, std::uint32_t job_serial) {
   with_voxel_type(job.volume.info.type, [&]<class T>(T) {
     if constexpr (std::is_floating_point_v<T>) {
       if (mark == Mark::holes) {
-        launch<T, Mark::holes>(job, first_word, words, progress, job_serial);
+        launch<T, Mark::holes>(job, progress, job_serial);
         return;
       }
     }
-    launch<T, Mark::inside>(job, first_word, words, progress, job_serial);
+    launch<T, Mark::inside>(job, progress, job_serial);
   });
 }
 

@@ -117,15 +117,19 @@ __device__ inline std::uint32_t list_candidates(const surface::Scratch& scratch,
   return total;
 }
 
-/// The work of a block. It queues the tile's groups; their order in the queue does not matter,
-/// since each knows its place in the mesh.
-__device__ inline void count_tile(const surface::Scratch& scratch, std::uint32_t tile_index, Progress* progress,
-                                  TileTotal* tile_totals, Group* groups) {
+/// A block counts a tile and queues its groups. Their order in the queue does not matter, since each knows its place
+/// in the mesh.
+static __global__ void __launch_bounds__(kCountThreads, 12)
+    count_tiles(const __grid_constant__ surface::Scratch scratch, Progress* progress, TileTotal* tile_totals,
+                Group* groups) {
   using namespace surface;
   using Scan = cub::BlockScan<std::uint64_t, kCountThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage scan_storage[2]; // Used in turn, which saves a barrier each round.
   __shared__ std::uint16_t candidates[kTileWords];
+  const std::uint32_t tile_index = blockIdx.x;
   const std::uint32_t first_word = tile_index * kTileWords;
+  admit_next_kernel();
+  await_previous_kernel();
   const std::uint32_t candidate_count = list_candidates(scratch, first_word, candidates);
 
   TileCounts tile{0};
@@ -166,16 +170,6 @@ __device__ inline void count_tile(const surface::Scratch& scratch, std::uint32_t
     for (std::uint32_t index = threadIdx.x; index < tile_groups; index += 32) {
       groups[slot + index] = Group::of(tile_index, index, halvings);
     }
-  }
-}
-
-static __global__ void __launch_bounds__(kCountThreads, 12)
-    count_tiles(const __grid_constant__ surface::Scratch scratch, std::uint32_t first_tile, std::uint32_t end_tile,
-                Progress* progress, TileTotal* tile_totals, Group* groups) {
-  admit_next_kernel();
-  await_previous_kernel();
-  for (std::uint32_t tile = first_tile + blockIdx.x; tile < end_tile; tile += gridDim.x) {
-    count_tile(scratch, tile, progress, tile_totals, groups);
   }
 }
 

@@ -73,8 +73,6 @@ struct alignas(8) Progress {
   unsigned long long triangles;
 };
 
-/// Queues the pass for the tiles from `first_tile` up to `end_tile`. Unless those start the volume, it
-/// runs beside the kernel before it, and ends after that one.
-void classify(const surface::Job& job, surface::Mark mark, std::uint32_t first_tile, std::uint32_t end_tile,
-              Progress* progress, std::uint32_t job_serial);
+/// Queues the pass.
+void classify(const surface::Job& job, surface::Mark mark, Progress* progress, std::uint32_t job_serial);
 } // namespace cubrick::cuda

@@ -9,12 +9,6 @@ namespace {
 
 using namespace surface;
 
-// Classifying is bound by memory and counting by latency. So a few blocks count the first part of a
-// large volume while the rest is classified.
-constexpr std::uint32_t kFewestTilesToOverlap = 2048;
-constexpr std::uint32_t kEarlyPercent = 70;
-constexpr std::uint32_t kEarlyBlocksPerProcessor = 4;
-
 /// Starts far from the small numbers and masks that earlier jobs leave in memory.
 std::uint32_t next_serial() {
   static std::atomic<std::uint32_t> serial = 0x9E3779B9;
@@ -41,8 +35,8 @@ public:
     const CudaBackend::Turn turn(backend_);
     const std::uint32_t tiles = job_.scratch.grid.tiles();
     const auto [vertices, triangles, groups, has_holes] = backend_.fetch<4>([&](std::uint64_t* mailbox) {
-      const std::uint32_t counted = classify_and_count_early(mark);
-      queue_count(counted, tiles, tiles - counted);
+      classify(job_, mark, progress_, serial_);
+      launch_(count_tiles, tiles, kCountThreads, job_.scratch, progress_, tile_totals_, groups_);
       launch_(scan_tiles, divide_up(tiles, kScanThreads), kScanThreads, tile_totals_, job_.scratch.tiles, tiles,
               progress_, serial_, mailbox);
       with_voxel_type(job_.volume.info.type, []<class T>(T) { // Here, the host has time to spare.
@@ -75,26 +69,6 @@ public:
   }
 
 private:
-  void queue_count(std::uint32_t first_tile, std::uint32_t end_tile, std::uint32_t blocks) const {
-    launch_(count_tiles, blocks, kCountThreads, job_.scratch, first_tile, end_tile, progress_, tile_totals_, groups_);
-  }
-
-  /// Returns how many tiles it has had counted.
-  [[nodiscard]] std::uint32_t classify_and_count_early(Mark mark) const {
-    const WordGrid& grid = job_.scratch.grid;
-    const std::uint32_t tiles = grid.tiles();
-    const std::uint32_t split = tiles * kEarlyPercent / 100;
-    const std::uint32_t read_ahead = divide_up(grid.row_step(3) + 1, kTileWords);
-    if (!Launcher::can_start_early(backend_) || tiles < kFewestTilesToOverlap || split <= read_ahead) {
-      classify(job_, mark, 0, tiles, progress_, serial_);
-      return 0;
-    }
-    classify(job_, mark, 0, split, progress_, serial_);
-    queue_count(0, split - read_ahead, kEarlyBlocksPerProcessor * backend_.info().processors);
-    classify(job_, mark, split, tiles, progress_, serial_);
-    return split - read_ahead;
-  }
-
   const Job& job_;
   CudaBackend& backend_;
   Launcher launch_;

@@ -48,12 +48,16 @@ void require_same_voxels(const VolumeInfo& from, const VolumeInfo& to) {
   }
 }
 
-/// Short transfers take microseconds, so they skip all planning.
-bool is_one_transfer(Device device, const VolumeView& source, const VolumeView& target) {
-  const auto from_or_to_host = [&](const VolumeView& one, const VolumeView& other) {
-    return one.device == device && !other.device.is_cuda();
-  };
-  return (from_or_to_host(source, target) || from_or_to_host(target, source)) && source.dense() && target.dense();
+/// Short transfers take microseconds, so they skip all planning. Returns false if it takes more than one.
+bool copy_at_once(const Context& context, const VolumeView& source, const MutableVolumeView& target) {
+  const bool inward = !source.device.is_cuda() && target.device == context.device();
+  const bool outward = !target.device.is_cuda() && source.device == context.device();
+  if (!(inward || outward) || !source.dense() || !target.dense()) {
+    return false;
+  }
+  inward ? context.backend().copy_in(target.data, source.data, target.info.bytes())
+         : context.backend().copy_out(target.data, source.data, target.info.bytes());
+  return true;
 }
 
 } // namespace
@@ -82,8 +86,7 @@ void copy(const Context& context, const VolumeSource& source, const MutableVolum
     return;
   }
   const bool monitored = monitor.progress || monitor.stop.stop_possible();
-  if (!monitored && source.memory() != nullptr && is_one_transfer(context.device(), *source.memory(), target)) {
-    context.backend().copy_bytes(target.data, source.memory()->data, target.info.bytes());
+  if (!monitored && source.memory() != nullptr && copy_at_once(context, *source.memory(), target)) {
     return;
   }
   context.synchronize(); // The host may be about to read the source.
