@@ -68,6 +68,7 @@ void add_copy(Device gpu, bool upward, std::uint64_t bytes, double least_speedup
     Volume resident(context, host.view);
     const MutableVolumeView source = upward ? host.view : resident.modify();
     const MutableVolumeView target = upward ? resident.modify() : host.view;
+    const cuda::DeviceScope scope(gpu.ordinal); // As in any thread that calls cudaMemcpy.
     double theirs = INFINITY;
     double ours = INFINITY;
     for (int round = 0; round < (bytes < kGiB ? 5 : 1); ++round) { // Short times drift, so the two take turns.
@@ -121,7 +122,7 @@ void add_streamed_surface(Device gpu, Memory memory, Shape shape) {
 
 void add_transfer_benchmarks(Device gpu) {
   for (const bool upward : {true, false}) {
-    for (std::uint64_t bytes = 4 * kKiB; bytes <= 16 * kMiB; bytes *= 4) {
+    for (std::uint64_t bytes = 4 * kKiB; bytes <= 64 * kMiB; bytes *= 4) {
       add_copy(gpu, upward, bytes, 1);
     }
     add_copy(gpu, upward, kGiB, upward ? 4 : 2);

@@ -68,8 +68,8 @@ double copy_rate(const Context& context) {
   Volume target(context, source.info());
   const MutableVolumeView out = target.modify();
   const auto copy_all = [&] { // On the GPU, the driver's own copy.
-    on_gpu ? (context.backend().queue_copy(out.data, source.view().data, out.info.bytes()), context.synchronize())
-           : copy(context, source.view(), out);
+    context.backend().queue_copy(out.data, source.view().data, out.info.bytes());
+    context.synchronize();
   };
   return 2.0 * static_cast<double>(out.info.bytes()) / median_of([&] { return seconds_of(copy_all); });
 }
