@@ -12,7 +12,7 @@ find_library(NIFTI_LIBRARY nifti2 REQUIRED)
 add_library(cubrick STATIC
   core/byte_size.cpp core/descriptor.cpp core/geometry.cpp
   device/account.cpp device/backend_cpu.cpp device/context.cpp device/describe.cpp device/device.cpp
-  device/inventory.cpp device/probe_cpu.cpp
+  device/host_copy.cpp device/inventory.cpp device/probe_cpu.cpp
   memory/buffer.cpp memory/chunks.cpp
   volume/access.cpp volume/bricks.cpp volume/copier.cpp volume/copy.cpp volume/range.cpp volume/view.cpp
   volume/volume.cpp

@@ -22,9 +22,11 @@ struct Mesh {
 /// The next vertices and triangles of a mesh, on the host. Triangles use the whole mesh's vertex numbers,
 /// and may name vertices of later pieces.
 struct MeshPiece {
+  // NOLINTBEGIN(readability-redundant-member-init): GCC lets designated initialisers omit only such members
   std::span<const Vec3f> vertices{};
   std::span<const Vec3f> normals{};
   std::span<const Triangle> triangles{};
+  // NOLINTEND(readability-redundant-member-init)
 };
 
 } // namespace cubrick

@@ -35,11 +35,13 @@ private:
 
 /// How the caller follows a long job, and stops it.
 struct Monitor {
+  // NOLINTBEGIN(readability-redundant-member-init): GCC lets designated initialisers omit only such members
   /// Called on the caller's thread with the share of the source that is done, last with 1. If it throws, the
   /// job stops.
   std::function<void(double)> progress{};
   /// Once a stop is requested, the job frees what it holds and throws Cancelled.
   std::stop_token stop{};
+  // NOLINTEND(readability-redundant-member-init)
 };
 
 } // namespace cubrick

@@ -91,8 +91,6 @@ namespace cpu {
 std::shared_ptr<detail::Backend> make_backend(std::shared_ptr<Account> account);
 /// The kernel grants any size now and kills a process later, so large requests are checked first.
 void require_free_memory(std::size_t bytes);
-/// memcpy on all threads.
-void copy_in_parallel(void* target, const void* source, std::size_t bytes);
 } // namespace cpu
 
 namespace cuda {

@@ -2,15 +2,14 @@
 #include "core/byte_size.hpp"
 #include "core/fail.hpp"
 #include "device/backend.hpp"
+#include "device/host_copy.hpp"
 #include "device/probe.hpp"
 
 #include <sys/mman.h>
-#include <tbb/parallel_for.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <mutex>
 #include <vector>
 
@@ -46,7 +45,7 @@ public:
     }
     const std::size_t rounded = round_up(bytes, kHugePage);
     if (void* kept = take_kept(rounded)) {
-      const std::size_t used = round_up<std::size_t>(bytes, getpagesize());
+      const auto used = round_up<std::size_t>(bytes, getpagesize());
       madvise(static_cast<std::byte*>(kept) + used, rounded - used, MADV_DONTNEED);
       return kept;
     }
@@ -166,18 +165,6 @@ void require_free_memory(std::size_t bytes) {
     fail<OutOfMemory>("cannot allocate {}: the host is out of memory, with {} free", exact_size(bytes),
                       readable_size(free));
   }
-}
-
-void copy_in_parallel(void* target, const void* source, std::size_t bytes) {
-  constexpr std::size_t step = 32 * kKiB;
-  if (bytes <= 4 * step) {
-    std::memcpy(target, source, bytes);
-    return;
-  }
-  tbb::parallel_for(std::size_t{0}, bytes, step, [=](std::size_t first) {
-    std::memcpy(static_cast<std::byte*>(target) + first, static_cast<const std::byte*>(source) + first,
-                std::min(step, bytes - first));
-  });
 }
 
 } // namespace cubrick::cpu

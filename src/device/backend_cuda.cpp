@@ -1,6 +1,7 @@
 #include "device/backend_cuda.hpp"
 
 #include "core/byte_size.hpp"
+#include "device/host_copy.hpp"
 
 #include <tbb/task_arena.h>
 
@@ -11,7 +12,9 @@ namespace cubrick::cuda {
 namespace {
 
 /// Up to here, waking other threads costs what they save.
-constexpr std::size_t kLargestDirectUpload = kMiB;
+constexpr std::size_t kLargestDirectUpload = 128 * kKiB;
+/// A shorter upload would stay in the cores' own caches, from which a GPU reads at half its rate.
+constexpr std::size_t kLeastCachedUpload = 32 * kMiB;
 
 std::shared_ptr<CUstream_st> make_stream(int ordinal, unsigned flags) {
   cudaStream_t stream = nullptr;
@@ -53,7 +56,7 @@ std::shared_ptr<detail::Backend> CudaBackend::borrow_lane() {
   if (idle_lanes_.empty()) {
     idle_lanes_.push_back(std::make_shared<CudaBackend>(this));
   }
-  std::shared_ptr<CudaBackend> lane = std::move(idle_lanes_.back());
+  const std::shared_ptr<CudaBackend> lane = std::move(idle_lanes_.back());
   idle_lanes_.pop_back();
   return {lane.get(), [this, lane, alive = shared_from_this()](Backend*) {
             const std::scoped_lock lock(mutex_);
@@ -182,8 +185,9 @@ void CudaBackend::queue_by(Route route, void* target, const void* source, std::s
   const auto* from = static_cast<const std::byte*>(source);
   constexpr std::size_t page = 4 * kKiB;
   if (route == Route::ring_up) {
-    upload(to, bytes, page, [from](std::size_t offset, std::span<std::byte> piece) {
-      cpu::copy_in_parallel(piece.data(), from + offset, piece.size());
+    upload(to, bytes, page, [from, bytes](std::size_t offset, std::span<std::byte> piece) {
+      cpu::copy_in_parallel(piece.data(), from + offset, piece.size(),
+                            bytes < kLeastCachedUpload ? cpu::Stores::past_caches : cpu::Stores::cached);
     });
   } else if (route == Route::ring_down) {
     download(from, bytes, page, [to](std::size_t offset, std::span<std::byte> piece) {

@@ -119,8 +119,8 @@ const DeviceInfo& Inventory::gpu(int ordinal) const {
 
 std::vector<DeviceInfo> Inventory::best_first() const {
   std::vector<DeviceInfo> ranked = gpus();
-  std::ranges::stable_sort(ranked, std::greater{}, [](const DeviceInfo& gpu) {
-    return std::tuple(gpu.fit.ok, gpu.processors, gpu.compute_capability, gpu.total_memory);
+  std::ranges::sort(ranked, std::greater{}, [](const DeviceInfo& gpu) {
+    return std::tuple(gpu.fit.ok, gpu.processors, gpu.compute_capability, gpu.total_memory, -gpu.device.ordinal);
   });
   return ranked;
 }

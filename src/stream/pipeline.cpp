@@ -110,7 +110,7 @@ StreamReport Pipeline::run(const Compute& compute, const Monitor& monitor, std::
   const ChunkPlan chunks(source_.info().size.z, plan.shape.layers, stage_.overlap);
   StreamReport report{chunks.count(), plan.shape.layers};
   Halt halt(monitor);
-  Outbox outbox(context_, stage_.result_slots ? stage_.result_slots(plan.shape) : plan.shape.depth, halt, report);
+  Outbox outbox(context_, stage_.result_slots(plan.shape), halt, report);
   Copier copier(context_, [&] { halt.check(); });
   std::array<Marker, 2> arrived;
   std::array<std::future<void>, 2> loaded;

@@ -49,8 +49,8 @@ struct Stage {
   bool in_place = false;
   /// The most bytes of results that must stay together on their way to the host, or 0 if none goes there.
   std::uint64_t result_unit = 0;
-  /// How many slots the Outbox has, if not one for each slab.
-  std::function<int(const SlabShape&)> result_slots{};
+  /// How many slots the Outbox has.
+  std::function<int(const SlabShape&)> result_slots = [](const SlabShape& shape) { return shape.depth; };
   std::function<void(const SlabShape&, Carver&)> carve = [](const SlabShape&, Carver&) {};
   std::function<std::uint64_t(const SlabShape&)> reserve = [](const SlabShape&) { return 0; };
 };

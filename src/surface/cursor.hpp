@@ -15,7 +15,7 @@ struct Cursor {
 /// The room for a part of a mesh.
 struct Capacity {
   /// What the fullest word takes: with less, a part might not advance.
-  static constexpr std::uint64_t kLeastBytes = 32 * (3 * 2 * sizeof(Vec3f) + kMostCellTriangles * 12);
+  static constexpr std::uint64_t kLeastBytes = 32 * sizeof(Vec3f) * (3 * 2 + kMostCellTriangles);
 
   std::uint64_t bytes = UINT64_MAX;
   bool normals = false;

@@ -46,6 +46,7 @@ public:
   [[nodiscard]] MeshPart part_in(const Range& layers) const;
   /// As much of the start of a part as fits.
   [[nodiscard]] MeshPart front_of(const MeshPart& part, const Capacity& capacity) const;
+  /// Queues the work.
   void emit(const MeshPart& part) const;
 
 private:

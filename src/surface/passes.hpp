@@ -46,7 +46,7 @@ public:
   virtual Totals count(Mark mark) = 0;
   /// `end` is the cursor after the last word.
   virtual Cursor advance(const Advance& search, const Cursor& end) = 0;
-  /// Fills a part that is not empty, and waits.
+  /// Queues the filling of a part that is not empty.
   virtual void emit(const MeshPart& part) = 0;
 };
 

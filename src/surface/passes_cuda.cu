@@ -65,7 +65,6 @@ public:
               VertexPlacer<T>(job_.volume, job_.scratch.grid, job_.placement), groups_, group_count_,
               job_.placement.mirrors, part);
     });
-    job_.context.synchronize();
   }
 
 private:
