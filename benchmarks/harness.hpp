@@ -54,6 +54,9 @@ std::string against_least(double value, std::string_view unit, double least);
 
 void add_surface_benchmarks(Device device);
 void add_share_benchmarks(Device device);
+void add_edit_benchmarks(Device device);
+void add_picture_benchmarks(Device device);
+void add_array_benchmarks(Device gpu);
 void add_transfer_benchmarks(Device gpu);
 void add_large_file_benchmarks();
 

@@ -6,6 +6,7 @@
 #include <tbb/parallel_for.h>
 
 #include <cmath>
+#include <map>
 #include <numbers>
 
 namespace cubrick::bench {
@@ -62,8 +63,13 @@ Volume generate(const Context& context, Shape shape, const Index3& size, VoxelTy
   return context.device().is_cuda() ? Volume(context, volume.view()) : std::move(volume);
 }
 
-double copy_rate(const Context& context) {
-  const bool on_gpu = context.device().is_cuda();
+double copy_rate(Device device) {
+  static std::map<DeviceKind, double> rates;
+  if (rates.contains(device.kind)) {
+    return rates[device.kind];
+  }
+  const Context context(device);
+  const bool on_gpu = device.is_cuda();
   const Volume source = generate(context, Shape::gyroid, {1024, 1024, on_gpu ? 512 : 128}, VoxelType::float32);
   Volume target(context, source.info());
   const MutableVolumeView out = target.modify();
@@ -71,7 +77,8 @@ double copy_rate(const Context& context) {
     context.backend().queue_copy(out.data, source.view().data, out.info.bytes());
     context.synchronize();
   };
-  return 2.0 * static_cast<double>(out.info.bytes()) / median_of([&] { return seconds_of(copy_all); });
+  return rates[device.kind] =
+             2.0 * static_cast<double>(out.info.bytes()) / median_of([&] { return seconds_of(copy_all); });
 }
 
 } // namespace cubrick::bench

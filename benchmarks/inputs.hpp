@@ -13,7 +13,7 @@ constexpr double level_of(Shape shape) { return shape == Shape::sphere ? 0 : 0.1
 /// Integer types hold the same function through a slope and an intercept.
 Volume generate(const Context& context, Shape shape, const Index3& size, VoxelType type);
 
-/// Bytes read plus written each second by a large copy on the device.
-double copy_rate(const Context& context);
+/// Bytes read plus written each second by a large copy on the device. It is measured once.
+double copy_rate(Device device);
 
 } // namespace cubrick::bench

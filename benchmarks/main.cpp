@@ -62,11 +62,14 @@ int main(int argc, char** argv) try {
     measured.insert(measured.begin(), choose_device("cuda"));
 #ifdef CUBRICK_HAS_CUDA
     bench::add_transfer_benchmarks(measured.front());
+    bench::add_array_benchmarks(measured.front());
 #endif
   }
   for (const Device device : measured) {
     bench::add_surface_benchmarks(device);
     bench::add_share_benchmarks(device);
+    bench::add_edit_benchmarks(device);
+    bench::add_picture_benchmarks(device);
   }
   bench::add_large_file_benchmarks();
   bench::TableReporter table;

@@ -64,6 +64,28 @@ private:
   double attach_seconds_ = 0;
 };
 
+/// A live sphere after a one-brick edit, against the same voxels without their bricks' ranges.
+Result mesh_again(Device device, VoxelType type) {
+  const Context context(device);
+  const std::string name = fmt::format("bench-{}", getpid());
+  Publisher publisher(context, name, generate(context, Shape::sphere, {1024, 1024, 1024}, type).view());
+  const LiveReader reader(name);
+  const auto mesh_next_version = [&](bool with_ranges) {
+    Edit edit = publisher.edit();
+    brush(context, edit, {{96, 480, 480}, 20}, publisher.version() % 2 == 0 ? 1 : -1);
+    edit.commit();
+    const Lease lease = reader.lease();
+    return seconds_of(
+        [&] { std::ignore = with_ranges ? isosurface(context, lease, 0) : isosurface(context, lease.view(), 0); });
+  };
+  const double cold = median_of([&] { return mesh_next_version(false); });
+  const double again = median_of([&] { return mesh_next_version(true); });
+  const bool has_target = device.is_cuda() && type == VoxelType::float32;
+  return {again,
+          fmt::format("cold {:.3f} ms, {}", 1e3 * cold,
+                      has_target ? against_least(cold / again, "x", 1.5) : fmt::format("{:.3g}x", cold / again))};
+}
+
 } // namespace
 
 void run_share_peer(std::string_view name) {
@@ -99,6 +121,8 @@ void add_share_benchmarks(Device device) {
     return Result{commit, fmt::format("until leased: {}; {:.3f} ms with the edit",
                                       against_target(1e3 * commit, " ms", 1), 1e3 * whole)};
   });
+  add_benchmark(prefix + "remesh/1024", [=] { return mesh_again(device, VoxelType::float32); });
+  add_benchmark(prefix + "remesh/1024/uint8", [=] { return mesh_again(device, VoxelType::uint8); });
 }
 
 } // namespace cubrick::bench

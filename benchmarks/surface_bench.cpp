@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <filesystem>
-#include <map>
 
 namespace cubrick::bench {
 namespace {
@@ -20,14 +19,6 @@ struct Measured {
   [[nodiscard]] std::string summary() const { return fmt::format("{:>8} vertices, ", vertices); }
 };
 
-double measured_copy_rate(Device device) {
-  static std::map<DeviceKind, double> rates;
-  if (!rates.contains(device.kind)) {
-    rates[device.kind] = copy_rate(Context(device));
-  }
-  return rates[device.kind];
-}
-
 /// From a volume on the device to a new, finished mesh on the device.
 Measured measure(const Context& context, const VolumeView& volume, double level,
                  const IsosurfaceOptions& options = {}) {
@@ -39,7 +30,7 @@ Measured measure(const Context& context, const VolumeView& volume, double level,
   const auto voxels = static_cast<double>(volume.info.voxels());
   const auto moved = static_cast<double>(volume.info.bytes() +
                                          12 * (mesh.vertices.size() + mesh.normals.size() + mesh.triangles.size()));
-  return {seconds, seconds / voxels, seconds * measured_copy_rate(context.device()) / moved,
+  return {seconds, seconds / voxels, seconds * copy_rate(context.device()) / moved,
           static_cast<double>(use.peak - use.current) / voxels, mesh.vertices.size()};
 }
 
@@ -120,7 +111,7 @@ void add_scans(Device device, const std::string& prefix) {
 void add_surface_benchmarks(Device device) {
   const std::string kind = device.is_cuda() ? "cuda" : "cpu";
   add_benchmark(kind + "/copy/1GiB", [=] {
-    const double rate = measured_copy_rate(device);
+    const double rate = copy_rate(device);
     return Result{0x1p31 / rate, fmt::format("{:.0f} GB/s read plus written", rate / 1e9)};
   });
   add_shape(device, kind + "/mesh/sphere", Shape::sphere);

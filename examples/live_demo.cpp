@@ -1,4 +1,5 @@
 // Cubrick's main job in two processes: one edits a live volume, and the other meshes each version.
+// It leaves the last as a mesh, and beside that as a picture.
 //
 //   cubrick-demo OUT.ply [VOLUME LEVEL]
 
@@ -71,16 +72,13 @@ Volume generate_volume(const Context& host) {
   return volume;
 }
 
-/// Cuts one more slice off a corner of the volume, by filling a box with the corner voxel.
-void cut_corner(const Context& context, Edit& edit, const VolumeView& original, int step) {
-  const Index3 size = original.info.size;
+/// Cuts one more slice off a corner of the volume, by filling a box with the corner voxel's value.
+void cut_corner(const Context& context, Edit& edit, double value, int step) {
+  const Index3 size = edit.view().info.size;
   const auto part = [](std::int64_t length) { return std::max<std::int64_t>(length / 2, 1); };
   const std::int64_t depth = std::max<std::int64_t>(part(size.z) / (kVersions - 1), 1);
-  const Box box{{0, 0, std::min(step * depth, size.z - depth)}, {part(size.x), part(size.y), depth}};
-  VolumeView corner_voxel = original.cropped(box);
-  corner_voxel.data = original.data;
-  corner_voxel.strides = {0, 0, 0};
-  copy(context, corner_voxel, edit.modify(box));
+  const Index3 cut{part(size.x), part(size.y), depth};
+  fill(context, {edit, {{size.x - cut.x, 0, std::max<std::int64_t>(size.z - (step + 1) * depth, 0)}, cut}}, value);
 }
 
 void write_versions(const Demo& demo, Turns turns) {
@@ -90,12 +88,13 @@ void write_versions(const Demo& demo, Turns turns) {
   Publisher publisher(context, demo.name, original.view());
   const Index3 size = publisher.info().size;
   fmt::print("writer: published {}x{}x{} {} on {}\n", size.x, size.y, size.z, to_string(publisher.info().type),
-             to_string(context.device()));
+             to_string(publisher.device()));
+  const std::optional<ValueRange> corner = value_range(host, original.view().cropped({{}, {1, 1, 1}}));
   turns.pass();
   for (int step = 0; turns.await() && step < kVersions - 1; ++step) {
     const auto start = std::chrono::steady_clock::now();
     Edit edit = publisher.edit();
-    cut_corner(context, edit, original.view(), step);
+    cut_corner(context, edit, corner ? corner->min : NAN, step);
     const Version version = edit.commit();
     fmt::print("writer: version {} edited and committed in {:.2f} ms\n", version, milliseconds_since(start));
     turns.pass();
@@ -113,14 +112,22 @@ void mesh_versions(const Demo& demo, Turns turns) {
   do {
     const Lease lease = reader.wait_newer(seen);
     const auto start = std::chrono::steady_clock::now();
-    mesh = isosurface(context, lease.view(), demo.level, {.close = true, .normals = true});
+    mesh = isosurface(context, lease, demo.level, {.close = true, .normals = true});
     fmt::print("reader: version {} has {:>3} changed bricks; {} triangles in {:.2f} ms\n", lease.version(),
                lease.changed_since(seen).size(), mesh.triangles.size(), milliseconds_since(start));
     seen = lease.version();
     turns.pass();
   } while (turns.await());
   write_mesh(demo.output, mesh);
-  fmt::print("reader: wrote {}\n", demo.output);
+  const Lease last = reader.lease();
+  const double most = value_range(context, last).value_or(ValueRange{}).max;
+  const std::filesystem::path picture = std::filesystem::path(demo.output).replace_extension(".png");
+  write_png(picture,
+            render(context, last,
+                   {.elevation = 25,
+                    .zoom = demo.volume.empty() ? 1.5 : 1,
+                    .window = most > demo.level ? std::optional(ValueRange{demo.level, most}) : std::nullopt}));
+  fmt::print("reader: wrote {} and {}\n", demo.output, picture.string());
 }
 
 Demo parse_arguments(const std::vector<std::string>& arguments) {

@@ -1,6 +1,7 @@
 find_package(BZip2 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(PNG REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
@@ -9,51 +10,63 @@ find_package(ZLIB REQUIRED)
 find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 find_library(NIFTI_LIBRARY nifti2 REQUIRED)
 
-add_library(cubrick STATIC
-  core/byte_size.cpp core/descriptor.cpp core/geometry.cpp
+# These hold the code of both back ends.
+set(shared_sources edit/rules.cu sample/sampler.cu render/rays.cu)
+
+add_library(cubrick STATIC ${shared_sources}
+  core/boxes.cpp core/byte_size.cpp core/descriptor.cpp core/geometry.cpp
   device/account.cpp device/backend_cpu.cpp device/context.cpp device/describe.cpp device/device.cpp
-  device/host_copy.cpp device/inventory.cpp device/probe_cpu.cpp
+  device/host_copy.cpp device/inventory.cpp device/parallel.cpp device/probe_cpu.cpp
   memory/buffer.cpp memory/chunks.cpp
-  volume/access.cpp volume/bricks.cpp volume/copier.cpp volume/copy.cpp volume/range.cpp volume/view.cpp
-  volume/volume.cpp
+  volume/access.cpp volume/brick_ranges.cpp volume/bricks.cpp volume/copier.cpp volume/copy.cpp volume/parts.cpp
+  volume/range.cpp volume/view.cpp volume/volume.cpp
   stream/pipeline.cpp stream/plan.cpp stream/stream_chunks.cpp stream/value_range.cpp stream/worker.cpp
-  surface/classify_cpu.cpp surface/extraction.cpp surface/isosurface.cpp surface/passes_cpu.cpp surface/slabs.cpp
-  surface/stream_isosurface.cpp surface/threshold.cpp
+  edit/brush.cpp edit/stored.cpp edit/target.cpp
+  sample/sample.cpp sample/slice.cpp
+  render/draw_slice.cpp render/render.cpp render/scene.cpp render/window.cpp
+  surface/brick_sides.cpp surface/classify_cpu.cpp surface/extraction.cpp surface/isosurface.cpp
+  surface/passes_cpu.cpp surface/slabs.cpp surface/stream_isosurface.cpp surface/threshold.cpp
   share/channel.cpp share/publisher.cpp share/reader.cpp share/rendezvous.cpp share/server.cpp
   share/shared_memory.cpp share/subscription.cpp
+  transfer/array.cpp transfer/brick_batch.cpp transfer/brick_check.cpp transfer/ipc.cpp transfer/staging.cpp
+  transfer/texture.cpp
   io/array_file.cpp io/byte_source.cpp io/file_source.cpp io/mesh_file.cpp io/mesh_writer.cpp io/metaimage.cpp
-  io/nifti.cpp io/nrrd.cpp io/output_file.cpp io/text_reader.cpp io/tiff.cpp io/tiff_description.cpp io/units.cpp
-  io/volume_file.cpp)
+  io/nifti.cpp io/nrrd.cpp io/output_file.cpp io/picture_file.cpp io/text_reader.cpp io/tiff.cpp
+  io/tiff_description.cpp io/units.cpp io/volume_file.cpp)
 add_library(cubrick::cubrick ALIAS cubrick)
 
 target_compile_features(cubrick PUBLIC cxx_std_20)
 target_include_directories(cubrick PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_include_directories(cubrick SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(cubrick PRIVATE
-  BZip2::BZip2 fmt::fmt hwy::hwy TBB::tbb Threads::Threads TIFF::TIFF ZLIB::ZLIB ${NIFTI_LIBRARY})
+  BZip2::BZip2 fmt::fmt hwy::hwy PNG::PNG TBB::tbb Threads::Threads TIFF::TIFF ZLIB::ZLIB ${NIFTI_LIBRARY})
 # Every CPU with SSSE3 but not SSE4 is from before 2012, and gets the portable code.
 target_compile_definitions(cubrick PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
-target_compile_options(cubrick PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+target_compile_options(cubrick PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-math-errno)
 
 if(CUBRICK_HAS_CUDA)
   target_sources(cubrick PRIVATE
     device/backend_cuda.cpp device/cuda_calls.cpp device/memory_pool_cuda.cpp device/primary_context_cuda.cpp
     device/probe_cuda.cpp device/staging_ring_cuda.cpp
-    volume/access_cuda.cpp volume/copy_cuda.cu volume/range_cuda.cu
+    volume/access_cuda.cpp volume/brick_ranges_cuda.cu volume/parts_cuda.cu volume/range_cuda.cu
     surface/classify_cuda.cu surface/passes_cuda.cu
-    share/shared_memory_cuda.cpp)
+    share/shared_memory_cuda.cpp
+    transfer/array_cuda.cpp transfer/ipc_cuda.cpp)
   target_link_libraries(cubrick PRIVATE CUDA::cudart_static)
   list(JOIN CUBRICK_MACHINE_CODE , machine_code)
   set_source_files_properties(device/probe_cuda.cpp PROPERTIES COMPILE_DEFINITIONS
     "CUBRICK_MACHINE_CODE=${machine_code};CUBRICK_PORTABLE_CODE=${CUBRICK_PORTABLE_CODE}")
 else()
   target_sources(cubrick PRIVATE no_cuda.cpp)
+  set_source_files_properties(${shared_sources} PROPERTIES LANGUAGE CXX)
 endif()
 
 if(CUBRICK_PROGRAMS)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
-  add_executable(cubrick-cli cli/commands.cpp cli/interruption.cpp cli/main.cpp cli/progress_bar.cpp cli/source.cpp)
+  add_executable(cubrick-cli
+    cli/commands.cpp cli/interruption.cpp cli/main.cpp cli/output_commands.cpp cli/picture_options.cpp
+    cli/progress_bar.cpp cli/source.cpp)
   set_target_properties(cubrick-cli PROPERTIES OUTPUT_NAME cubrick)
   target_include_directories(cubrick-cli PRIVATE .)
   target_compile_definitions(cubrick-cli PRIVATE CUBRICK_VERSION="${PROJECT_VERSION}")

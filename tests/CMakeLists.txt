@@ -1,13 +1,14 @@
 find_package(GTest REQUIRED)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
 include(GoogleTest)
 
 if(NOT CUBRICK_SANITIZE)
-  add_compile_options(-O1) # Compiles faster, and the time goes into the library anyway.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>) # Compiles faster, and the time goes into the library anyway.
 endif()
 
 add_executable(cubrick-test-peer device/scenarios.cpp share/peer.cpp)
@@ -15,24 +16,33 @@ target_include_directories(cubrick-test-peer PRIVATE .)
 target_link_libraries(cubrick-test-peer PRIVATE cubrick::cubrick)
 
 add_executable(cubrick-tests
-  support/files.cpp support/main.cpp support/process.cpp
+  support/files.cpp support/kernels.cu support/main.cpp support/process.cpp
   device/device_test.cpp device/host_memory_test.cpp device/inventory_test.cpp
   memory/buffer_test.cpp memory/chunks_test.cpp
   volume/volume_test.cpp
   stream/stream_test.cpp
+  edit/brush_test.cpp edit/edit_test.cpp
+  sample/sample_test.cpp
+  render/picture_test.cpp render/render_test.cpp
   surface/budget_test.cpp surface/geometry_test.cpp surface/inputs_test.cpp surface/large_test.cpp surface/oracle.cpp
   surface/topology_test.cpp
-  share/live_test.cpp share/processes_test.cpp
+  share/fallback_test.cpp share/live_test.cpp share/processes_test.cpp share/ranges_test.cpp
+  transfer/batch_test.cpp
   io/read_test.cpp io/scans_test.cpp io/write_test.cpp
-  cli/cli_test.cpp cli/long_jobs_test.cpp)
+  cli/cli_test.cpp cli/follow_test.cpp cli/long_jobs_test.cpp cli/pictures_test.cpp)
 target_include_directories(cubrick-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(cubrick-tests SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(cubrick-tests PRIVATE
-  cubrick::cubrick GTest::gtest hwy::hwy nlohmann_json::nlohmann_json rapidcheck TIFF::TIFF ZLIB::ZLIB)
-add_dependencies(cubrick-tests cubrick-cli cubrick-demo cubrick-stencil cubrick-test-peer)
+  cubrick::cubrick GTest::gtest hwy::hwy nlohmann_json::nlohmann_json PNG::PNG rapidcheck TIFF::TIFF ZLIB::ZLIB)
+add_dependencies(cubrick-tests cubrick-cli cubrick-demo cubrick-simulation cubrick-stencil cubrick-test-peer)
 if(CUBRICK_HAS_CUDA)
-  target_sources(cubrick-tests PRIVATE device/cuda_test.cpp)
+  target_sources(cubrick-tests PRIVATE device/cuda_test.cpp transfer/cuda_array_test.cpp transfer/cuda_ipc_test.cpp)
   target_link_libraries(cubrick-tests PRIVATE CUDA::cudart_static)
+  add_executable(cubrick-test-simulator transfer/simulator.cu)
+  target_link_libraries(cubrick-test-simulator PRIVATE CUDA::cudart_static)
+  add_dependencies(cubrick-tests cubrick-test-simulator)
+else()
+  set_source_files_properties(support/kernels.cu PROPERTIES LANGUAGE CXX)
 endif()
 
 # Serial, because some tests watch the GPU's free memory.

@@ -19,11 +19,13 @@ public:
   explicit BrickGrid(const Index3& volume_size);
 
   [[nodiscard]] std::size_t count() const;
+  /// How many there are along each axis.
+  [[nodiscard]] const Index3& size() const { return bricks_; }
   /// A brick's voxels. Bricks at the far borders are cut short.
   [[nodiscard]] Box box(std::size_t brick) const;
 
-  /// Sets the stamp of each brick that `region`, a box within the volume, touches.
-  void stamp(std::span<Version> stamps, const Box& region, Version version) const;
+  /// Sets the stamp of each brick that a region touches. If one sticks out, it sets none and throws InvalidArgument.
+  void stamp(std::span<Version> stamps, std::span<const Box> regions, Version version) const;
   /// The bricks whose stamp is above `version`, in order.
   [[nodiscard]] std::vector<Box> newer_than(std::span<const Version> stamps, Version version) const;
 

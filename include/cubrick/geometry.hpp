@@ -22,7 +22,20 @@ template <class T> struct Vec3 {
     const T y_or_z = axis == 1 ? y : z;
     return axis == 0 ? x : y_or_z;
   }
+  template <class U> [[nodiscard]] CUBRICK_HOST_DEVICE constexpr Vec3<U> as() const {
+    return {static_cast<U>(x), static_cast<U>(y), static_cast<U>(z)};
+  }
+
   friend constexpr bool operator==(const Vec3&, const Vec3&) = default;
+  friend CUBRICK_HOST_DEVICE constexpr Vec3 operator+(const Vec3& a, const Vec3& b) {
+    return {a.x + b.x, a.y + b.y, a.z + b.z};
+  }
+  friend CUBRICK_HOST_DEVICE constexpr Vec3 operator-(const Vec3& a, const Vec3& b) {
+    return {a.x - b.x, a.y - b.y, a.z - b.z};
+  }
+  friend CUBRICK_HOST_DEVICE constexpr Vec3 operator*(const Vec3& v, T factor) {
+    return {v.x * factor, v.y * factor, v.z * factor};
+  }
 };
 
 using Index3 = Vec3<std::int64_t>;
@@ -44,6 +57,7 @@ struct Box {
   Index3 origin{};
   Index3 size{};
 
+  [[nodiscard]] CUBRICK_HOST_DEVICE constexpr Index3 end() const { return origin + size; }
   friend constexpr bool operator==(const Box&, const Box&) = default;
 };
 
@@ -64,6 +78,8 @@ struct Affine {
   [[nodiscard]] double determinant() const;
   /// Whether every entry is finite and the three axes are independent.
   [[nodiscard]] bool invertible() const;
+  /// The matrix must be invertible.
+  [[nodiscard]] Affine inverse() const;
 
   friend bool operator==(const Affine&, const Affine&) = default;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cubrick/isosurface.hpp>
+#include <cubrick/picture.hpp>
 #include <cubrick/volume.hpp>
 
 #include <cstdint>
@@ -34,5 +35,12 @@ void write_mesh(const std::filesystem::path& path, const Mesh& mesh);
 SurfaceReport write_isosurface(const Context& context, const VolumeSource& source, double level,
                                const std::filesystem::path& path, const IsosurfaceOptions& options = {},
                                const Monitor& monitor = {});
+
+/// These two also appear whole or not at all.
+void write_png(const std::filesystem::path& path, const Image& image);
+/// Writes a volume one voxel thick as a 2D NumPy array, slower axis first. It has the stored type, or float64 if
+/// there is a slope or an intercept to apply. Returns its shape.
+std::array<std::int64_t, 2> write_npy(const std::filesystem::path& path, const Context& context,
+                                      const VolumeView& slice);
 
 } // namespace cubrick

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -53,6 +54,8 @@ public:
   /// Marks the bricks that `box` touches as changed, and gives it for writing until the commit.
   [[nodiscard]] MutableVolumeView modify(const Box& box);
   [[nodiscard]] MutableVolumeView modify();
+  /// The same for several boxes. It gives the whole volume: write only within them.
+  [[nodiscard]] MutableVolumeView modify_boxes(std::span<const Box> boxes);
   /// Waits for this process's work on the device, on any stream, and makes this the current version.
   Version commit();
 
@@ -64,7 +67,8 @@ private:
   std::shared_ptr<share::Writer> writer_;
 };
 
-/// Publishes a volume on its context's device for as long as it, or an Edit of it, lives.
+/// Publishes a volume on its context's device for as long as it, or an Edit of it, lives. Where a GPU's memory
+/// cannot be shared it uses the host's, under the budget of `context.host()`.
 class Publisher {
 public:
   /// Version 1 is a copy of `initial`, which may be a file or lie on any device.
@@ -79,6 +83,10 @@ public:
 
   [[nodiscard]] const VolumeInfo& info() const;
   [[nodiscard]] Version version() const;
+  /// Where the voxels are.
+  [[nodiscard]] Device device() const;
+  /// Why that is not the context's device, as a line for the user. Empty if it is.
+  [[nodiscard]] const std::string& notice() const;
 
   /// Opens the one edit that may exist at a time. It never waits for a reader: if every spare copy is
   /// leased it allocates another, and throws OutOfMemory if that fails.
@@ -100,6 +108,10 @@ public:
 
   [[nodiscard]] const VolumeView& view() const { return view_; }
   [[nodiscard]] Version version() const { return version_; }
+  /// Tells apart the publishers that have had one name, whose versions have nothing to do with each other.
+  [[nodiscard]] std::uint64_t publisher_id() const;
+  /// The view with each brick's range of values, so that an isosurface reads only the bricks that it can cross.
+  operator VolumeSource() const;
   /// The bricks that were modified after version `earlier`, up to this one.
   [[nodiscard]] std::vector<Box> changed_since(Version earlier) const;
 

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <stop_token>
 
 // Where jobs get their voxels, and how their callers follow them.
@@ -20,6 +21,10 @@ public:
   template <class Byte> VolumeSource(const BasicVolumeView<Byte>& memory) : view_(memory) {}
   VolumeSource(const VolumeInfo& info, const std::byte* data, const Index3& strides, Device device = {})
       : view_{info, data, strides, device} {}
+  /// Memory with a range of stored values for each brick of its BrickGrid, which must hold every voxel there. A
+  /// brick with a voxel that is not finite has the range from -infinity to infinity.
+  VolumeSource(const VolumeView& memory, std::span<const ValueRange> brick_ranges)
+      : view_(memory), brick_ranges_(brick_ranges) {}
   VolumeSource(const VolumeInfo& info, Fill fill) : view_{info, nullptr, {}, {}}, fill_(std::move(fill)) {}
 
   [[nodiscard]] const VolumeInfo& info() const { return view_.info; }
@@ -27,9 +32,12 @@ public:
   [[nodiscard]] const VolumeView* memory() const { return fill_ ? nullptr : &view_; }
   /// Empty if the source is memory.
   [[nodiscard]] const Fill& fill() const { return fill_; }
+  /// Empty if they are not known.
+  [[nodiscard]] std::span<const ValueRange> brick_ranges() const { return brick_ranges_; }
 
 private:
   VolumeView view_;
+  std::span<const ValueRange> brick_ranges_;
   Fill fill_;
 };
 

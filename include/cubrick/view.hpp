@@ -81,6 +81,11 @@ struct VolumeInfo {
   friend bool operator==(const VolumeInfo&, const VolumeInfo&) = default;
 };
 
+struct ValueRange {
+  double min = 0;
+  double max = 0;
+};
+
 /// A volume in memory that something else owns. Trivially copyable.
 template <class Byte> struct BasicVolumeView {
   VolumeInfo info;

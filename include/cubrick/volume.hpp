@@ -27,6 +27,8 @@ public:
   /// Starts the next version, marks the bricks that `box` touches as changed, and gives it for writing.
   [[nodiscard]] MutableVolumeView modify(const Box& box);
   [[nodiscard]] MutableVolumeView modify() { return modify({{}, info().size}); }
+  /// The same for several boxes in one version. It gives the whole volume: write only within them.
+  [[nodiscard]] MutableVolumeView modify_boxes(std::span<const Box> boxes);
 
   [[nodiscard]] Version version() const { return version_; }
   /// The bricks modified after `earlier`.
@@ -47,11 +49,6 @@ private:
 /// Overlapping views are allowed, and go through a whole copy.
 void copy(const Context& context, const VolumeSource& source, const MutableVolumeView& target,
           const Monitor& monitor = {});
-
-struct ValueRange {
-  double min = 0;
-  double max = 0;
-};
 
 /// The least and greatest finite value, or nothing if no voxel is finite.
 [[nodiscard]] std::optional<ValueRange> value_range(const Context& context, const VolumeSource& source,

@@ -2,29 +2,18 @@
 
 #include "cli/interruption.hpp"
 #include "cli/progress_bar.hpp"
+#include "cli/result.hpp"
 #include "cli/source.hpp"
 #include "core/byte_size.hpp"
-#include "core/fail.hpp"
-#include "core/timer.hpp"
 
 #include <cubrick/io.hpp>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <sstream>
 
 namespace cubrick::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-void print_result(const Arguments& arguments, const Json& json, const std::string& text) {
-  fmt::print("{}\n", arguments.json ? json.dump(-1, ' ', false, Json::error_handler_t::replace) : text);
-  if (std::fflush(stdout) != 0) {
-    fail<FileError>("cannot write to standard output: {}", errno_text());
-  }
-}
 
 template <class T> std::array<T, 3> as_array(const Vec3<T>& v) { return {v.x, v.y, v.z}; }
 
@@ -49,17 +38,6 @@ Json json_of(const DeviceInfo& info, std::uint64_t available) {
 std::optional<ValueRange> range_of(const Source& source) {
   ProgressBar bar("reading");
   return value_range(source.context(), source.volume(), {std::ref(bar)});
-}
-
-std::string explain_empty(const Source& source, double level) {
-  const std::optional<ValueRange> range = range_of(source);
-  const Index3 size = source.volume().info().size;
-  if (range && range->min < level && level <= range->max && std::min({size.x, size.y, size.z}) == 1) {
-    return "the volume is one voxel thick, and has a surface only with --close";
-  }
-  return range
-             ? fmt::format("no cell crosses level {}, and the values run from {} to {}", level, range->min, range->max)
-             : "no voxel is finite";
 }
 
 } // namespace
@@ -127,38 +105,6 @@ void run_info(const Arguments& arguments) {
   print_result(arguments, json, text);
 }
 
-void run_mesh(const Arguments& arguments) {
-  double read = 0;
-  const Source source = [&] {
-    const ScopedTimer timer(read);
-    return Source(arguments, "auto");
-  }();
-  const SurfaceReport report = [&] {
-    const Interruption interruption;
-    ProgressBar bar("meshing");
-    return write_isosurface(source.context(), source.volume(), arguments.level, arguments.output, arguments.surface,
-                            {std::ref(bar), interruption.token()});
-  }();
-  if (report.triangles == 0) {
-    fmt::print(stderr, "cubrick: the mesh is empty: {}\n", explain_empty(source, arguments.level));
-  }
-
-  const std::string device = to_string(source.context().device());
-  read += report.stream.read_seconds;
-  const double extract = report.stream.compute_seconds;
-  const double write = report.stream.write_seconds;
-  print_result(arguments,
-               {{"vertices", report.vertices},
-                {"triangles", report.triangles},
-                {"device", device},
-                {"seconds", {{"read", read}, {"extract", extract}, {"write", write}}},
-                {"chunks", report.stream.chunks},
-                {"budget", source.context().budget()},
-                {"peak_memory", source.context().memory_use().peak}},
-               fmt::format("{} vertices and {} triangles on {} (read {:.1f} ms, extract {:.1f} ms, write {:.1f} ms)",
-                           report.vertices, report.triangles, device, 1e3 * read, 1e3 * extract, 1e3 * write));
-}
-
 void run_share(const Arguments& arguments) {
   LiveName name(arguments.name);
   const Context context(choose_device(arguments.device), arguments.budget);
@@ -167,6 +113,9 @@ void run_share(const Arguments& arguments) {
     return Publisher(context, std::move(name), open_volume(arguments.source), {std::ref(bar)});
   }();
   context.release_cached_memory();
+  if (!publisher.notice().empty()) {
+    fmt::print(stderr, "cubrick: {}\n", publisher.notice());
+  }
 
   Interruption interruption;
   const VolumeInfo& info = publisher.info();
@@ -174,9 +123,9 @@ void run_share(const Arguments& arguments) {
                {{"name", arguments.name},
                 {"size", as_array(info.size)},
                 {"dtype", to_string(info.type)},
-                {"device", to_string(context.device())}},
+                {"device", to_string(publisher.device())}},
                fmt::format("live:{} is ready: {} {} on {}", arguments.name, fmt::join(as_array(info.size), "x"),
-                           to_string(info.type), to_string(context.device())));
+                           to_string(info.type), to_string(publisher.device())));
   interruption.wait();
 }
 

@@ -1,10 +1,25 @@
 #pragma once
 
+#include "core/text.hpp"
+
 #include <cubrick/isosurface.hpp>
+#include <cubrick/picture.hpp>
+#include <cubrick/sample.hpp>
 
 #include <string>
 
 namespace cubrick::cli {
+
+constexpr std::string_view kLivePrefix = "live:";
+
+struct SliceArguments {
+  Axis axis = Axis::z;
+  std::optional<std::int64_t> index;
+  /// Makes the slice oblique.
+  std::optional<Vec3d> normal;
+  std::optional<Vec3d> point;
+  Interpolation interpolation = Interpolation::trilinear;
+};
 
 /// The arguments of all commands. Each reads those that it declares.
 struct Arguments {
@@ -15,13 +30,23 @@ struct Arguments {
   std::optional<Budget> budget;
   bool json = false;
   bool verbose = false;
+  bool follow = false;
   double level = 0;
   IsosurfaceOptions surface;
+  SliceArguments slice;
+  RenderOptions picture;
 };
+
+/// In any letter case. `extension` is in lower case.
+inline bool has_extension(std::string_view path, std::string_view extension) {
+  return lowercase(path).ends_with(extension);
+}
 
 void run_devices(const Arguments& arguments);
 void run_info(const Arguments& arguments);
 void run_mesh(const Arguments& arguments);
+void run_slice(const Arguments& arguments);
+void run_render(const Arguments& arguments);
 void run_share(const Arguments& arguments);
 
 } // namespace cubrick::cli

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/interruption.hpp"
+#include "cli/picture_options.hpp"
 #include "device/inventory.hpp"
 
 #include <cubrick/io.hpp>
@@ -44,9 +45,24 @@ std::string check_level(const std::string& text) {
              : "give a finite number, such as 40.5";
 }
 
+/// What no single option can tell.
+void check_usage(const Arguments& arguments) {
+  if (arguments.follow && !arguments.source.starts_with(cli::kLivePrefix)) {
+    throw CLI::ValidationError("--follow", "only live:NAME has versions to follow");
+  }
+  try {
+    arguments.picture.validate();
+  } catch (const InvalidArgument& error) {
+    throw CLI::ValidationError(error.what());
+  }
+}
+
 CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, const char* summary,
                       void (*run)(const Arguments&)) {
-  CLI::App& command = *app.add_subcommand(name, summary)->callback([&arguments, run] { run(arguments); });
+  CLI::App& command = *app.add_subcommand(name, summary)->callback([&arguments, run] {
+    check_usage(arguments);
+    run(arguments);
+  });
   command.add_flag("--json", arguments.json, "Print the result as one JSON object");
   return command;
 }
@@ -85,16 +101,23 @@ void add_mesh_options(CLI::App& mesh, Arguments& arguments) {
 
 int run(int argc, char** argv) {
   Arguments arguments;
-  CLI::App app("Shares and meshes 3D volumes on the GPU or the CPU.", "cubrick");
+  CLI::App app("Shares, meshes and draws 3D volumes on the GPU or the CPU.", "cubrick");
   app.set_version_flag("--version", CUBRICK_VERSION);
   app.require_subcommand(0, 1);
 
   add_command(app, arguments, "devices", "List the CPU and every GPU", cli::run_devices)
       .add_flag("-v,--verbose", arguments.verbose, "Add every property of each device");
   add_source(add_command(app, arguments, "info", "Describe a volume", cli::run_info), arguments);
-  CLI::App& mesh = add_command(app, arguments, "mesh", "Write a volume's isosurface", cli::run_mesh);
-  add_source(mesh, arguments);
-  add_mesh_options(mesh, arguments);
+  const auto add_writer = [&](const char* name, const char* summary, void (*write)(const Arguments&),
+                              auto add_options) {
+    CLI::App& command = add_command(app, arguments, name, summary, write);
+    add_source(command, arguments);
+    add_options(command, arguments);
+    command.add_flag("--follow", arguments.follow, "Replace the output at each new version of a live volume");
+  };
+  add_writer("mesh", "Write a volume's isosurface", cli::run_mesh, add_mesh_options);
+  add_writer("slice", "Write a slice of a volume", cli::run_slice, cli::add_slice_options);
+  add_writer("render", "Write a ray-cast picture of a volume", cli::run_render, cli::add_render_options);
   CLI::App& share = add_command(app, arguments, "share", "Publish a volume until interrupted", cli::run_share);
   add_source(share, arguments, "FILE", "A volume file");
   share.add_option("--name", arguments.name, "Readers find it as live:NAME")->required();

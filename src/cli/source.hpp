@@ -20,7 +20,12 @@ public:
   /// Nothing for a file.
   [[nodiscard]] const std::optional<Lease>& lease() const { return lease_; }
 
+  /// Lets a live volume's version go, and waits for a newer one. Returns false, and holds no volume, if a stop
+  /// comes first. Throws PublisherGone.
+  bool advance(const std::stop_token& stop);
+
 private:
+  std::optional<LiveReader> reader_;
   std::optional<Lease> lease_;
   Context context_;
   VolumeSource volume_;

@@ -4,15 +4,19 @@
 
 #include <bit>
 #include <cstdint>
+#include <type_traits>
 
 // Hot logic must be inlined to take on the instruction set of the CPU loop that calls it.
 #define CUBRICK_INLINE CUBRICK_HOST_DEVICE inline __attribute__((always_inline))
 
 #ifdef __CUDA_ARCH__
 #define CUBRICK_UNROLL _Pragma("unroll")
+#define CUBRICK_ROLLED _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define CUBRICK_UNROLL
+#define CUBRICK_ROLLED
 #else
+#define CUBRICK_ROLLED
 #define CUBRICK_UNROLL _Pragma("GCC unroll 16")
 #endif
 
@@ -26,6 +30,14 @@ template <class T> CUBRICK_HOST_DEVICE constexpr T round_up(T value, T multiple)
   return divide_up(value, multiple) * multiple;
 }
 
+template <class T> CUBRICK_INLINE bool is_finite(T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return value - value == 0; // NOLINT(misc-redundant-expression): NaN for NaN and the infinities
+  } else {
+    return true;
+  }
+}
+
 CUBRICK_INLINE std::uint32_t count_bits(std::uint32_t word) {
 #ifdef __CUDA_ARCH__
   return __popc(word);
@@ -34,7 +46,7 @@ CUBRICK_INLINE std::uint32_t count_bits(std::uint32_t word) {
 #endif
 }
 
-/// Clears the lowest set bit of a nonzero word and returns its position.
+/// Clears the lowest set bit and returns its position. Only the GPU takes a zero, and gives 32.
 CUBRICK_INLINE std::uint32_t take_lowest_bit(std::uint32_t& word) {
 #ifdef __CUDA_ARCH__
   const std::uint32_t position = __popc((word - 1) & ~word); // __ffs takes two slow instructions.

@@ -1,6 +1,6 @@
 #include <cubrick/geometry.hpp>
 
-#include <cmath>
+#include "core/vectors.hpp"
 
 namespace cubrick {
 
@@ -22,15 +22,22 @@ Vec3d Affine::apply(const Vec3d& point) const {
 }
 
 Vec3d Affine::spacing() const {
-  const auto length = [&](int axis) { return std::sqrt(dot(column(axis), column(axis))); };
-  return {length(0), length(1), length(2)};
+  return each_axis([&](int axis) { return length(column(axis)); });
 }
 
 double Affine::determinant() const { return dot(column(0), cross(column(1), column(2))); }
 
-bool Affine::invertible() const {
-  const Vec3d origin = column(3);
-  return std::isnormal(determinant()) && std::isfinite(origin.x + origin.y + origin.z);
+bool Affine::invertible() const { return std::isnormal(determinant()) && is_finite(column(3)); }
+
+Affine Affine::inverse() const {
+  Affine inverted;
+  for (int row = 0; row < 3; ++row) {
+    const Vec3d normal = cross(column((row + 1) % 3), column((row + 2) % 3));
+    const double scale = dot(normal, column(row));
+    const Vec3d entries{normal.x / scale, normal.y / scale, normal.z / scale};
+    inverted.rows.at(row) = {entries.x, entries.y, entries.z, -dot(entries, column(3))};
+  }
+  return inverted;
 }
 
 } // namespace cubrick

@@ -37,6 +37,9 @@ public:
   [[nodiscard]] const std::shared_ptr<Account>& account() const { return account_; }
   [[nodiscard]] virtual std::shared_ptr<Backend> host() { return shared_from_this(); }
 
+  /// Whether other processes can map its memory.
+  [[nodiscard]] virtual bool can_share() const { return true; }
+
   [[nodiscard]] virtual Stream stream() const { return nullptr; }
   virtual void synchronize() {}
   /// Runs the user's code with the device current, and throws if it failed to start a kernel.
@@ -78,6 +81,11 @@ private:
   Device device_;
   std::shared_ptr<Account> account_;
 };
+
+/// Throws InvalidArgument, worded as "cannot <action>", for a CPU context.
+void require_gpu(const Context& context, const char* action);
+/// `context` if it is on that device. Otherwise it waits for its work, and gives its host or a new context.
+Context context_on(Device device, const Context& context);
 
 /// Waits for a context's work on the way out, where a failure has nowhere to go.
 void settle(const Context& context) noexcept;

@@ -48,7 +48,7 @@ void CudaBackend::run_current(const std::function<void()>& work) {
   const DeviceScope scope(device().ordinal);
   cudaGetLastError(); // An older error is not this work's.
   work();
-  check(cudaGetLastError(), "run the chunk's function");
+  check(cudaGetLastError(), "start a kernel");
 }
 
 std::shared_ptr<detail::Backend> CudaBackend::borrow_lane() {

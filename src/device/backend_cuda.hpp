@@ -19,6 +19,7 @@ public:
 
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
   [[nodiscard]] std::shared_ptr<Backend> host() override { return host_; }
+  [[nodiscard]] bool can_share() const override { return info_.ipc; }
   [[nodiscard]] Stream stream() const override { return stream_.get(); }
   void synchronize() override;
   void run_current(const std::function<void()>& work) override;

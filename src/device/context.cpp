@@ -33,6 +33,20 @@ MemoryUse Context::memory_use() const { return backend_->account()->use(); }
 void Context::reset_peak() const { backend_->account()->reset_peak(); }
 void Context::release_cached_memory() const { backend_->release_cached_memory(); }
 
+void require_gpu(const Context& context, const char* action) {
+  if (!context.device().is_cuda()) {
+    fail<InvalidArgument>("cannot {} on the CPU: it needs a context on a GPU", action);
+  }
+}
+
+Context context_on(Device device, const Context& context) {
+  if (device == context.device()) {
+    return context;
+  }
+  context.synchronize();
+  return device.is_cuda() ? Context(device) : context.host();
+}
+
 void settle(const Context& context) noexcept {
   try {
     context.synchronize();

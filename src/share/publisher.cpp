@@ -1,11 +1,15 @@
 #include <cubrick/live.hpp>
 #include <cubrick/volume.hpp>
 
+#include "core/boxes.hpp"
+#include "device/backend.hpp"
 #include "share/fork.hpp"
 #include "share/server.hpp"
+#include "volume/brick_ranges.hpp"
 #include "volume/copy.hpp"
 
 #include <algorithm>
+#include <random>
 
 namespace cubrick {
 namespace share {
@@ -20,6 +24,8 @@ public:
   [[nodiscard]] bool inherited() const { return server_.inherited(); }
   [[nodiscard]] const VolumeInfo& info() const { return info_; }
   [[nodiscard]] Version version() const { return version_; }
+  [[nodiscard]] Device device() const { return context_.device(); }
+  [[nodiscard]] const std::string& notice() const { return notice_; }
   [[nodiscard]] VolumeView view() const { return spare_->view(); }
 
   void begin() {
@@ -35,17 +41,14 @@ public:
     }
   }
 
-  MutableVolumeView modify(const Box& box) {
-    const MutableVolumeView part = spare_->view().cropped(box);
-    bricks_.stamp(spare_->ledger().stamps(), box, kUncommitted);
-    return part;
+  MutableVolumeView modify(std::span<const Box> boxes) {
+    bricks_.stamp(spare_->ledger().stamps(), boxes, kUncommitted);
+    return spare_->view();
   }
 
   Version commit() {
-    finish_device_work(context_.device());
     const Version next = version_ + 1;
-    std::ranges::replace(spare_->ledger().stamps(), kUncommitted, next);
-    spare_->ledger().version = next;
+    seal(*spare_, next);
     current_ = std::move(spare_);
     version_ = next;
     server_.commit();
@@ -67,12 +70,43 @@ private:
   /// Equals no version, so the bricks of a discarded edit are restored by the next catch-up.
   static constexpr Version kUncommitted = UINT64_MAX;
 
-  std::shared_ptr<Copy> first_copy(const VolumeSource& initial, const Monitor& monitor) {
-    auto first = std::make_shared<Copy>(context_, info_, ++copies_made_);
-    copy(context_, initial, first->view(), monitor);
+  /// Brings the ledger up to date with the bricks that were modified, and makes the copy that version.
+  void seal(const Copy& copy, Version version) {
     finish_device_work(context_.device());
-    std::ranges::fill(first->ledger().stamps(), 1);
-    first->ledger().version = 1;
+    Ledger& ledger = copy.ledger();
+    const std::span<Version> stamps = ledger.stamps();
+    std::vector<std::size_t> modified;
+    for (std::size_t brick = 0; brick < stamps.size(); ++brick) {
+      if (stamps[brick] == kUncommitted) {
+        modified.push_back(brick);
+      }
+    }
+    find_brick_ranges(context_, copy.view(), modified, ledger.ranges());
+    std::ranges::replace(stamps, kUncommitted, version);
+    ledger.publisher_id = id_;
+    ledger.version = version;
+  }
+
+  std::shared_ptr<Copy> shareable_copy() {
+    std::string cause = "its driver does not support that";
+    try {
+      if (context_.backend().can_share()) {
+        return std::make_shared<Copy>(context_, info_, ++copies_made_);
+      }
+    } catch (const DeviceError& error) { // Some drivers claim that they can.
+      cause = error.what();
+    }
+    notice_ = fmt::format("publishing in host memory, since that of {} cannot be shared: {}",
+                          to_string(context_.device()), cause);
+    context_ = context_on(Device::cpu(), context_);
+    return std::make_shared<Copy>(context_, info_, ++copies_made_);
+  }
+
+  std::shared_ptr<Copy> first_copy(const VolumeSource& initial, const Monitor& monitor) {
+    std::shared_ptr<Copy> first = shareable_copy();
+    copy(context_, initial, first->view(), monitor);
+    std::ranges::fill(first->ledger().stamps(), kUncommitted);
+    seal(*first, 1);
     return first;
   }
 
@@ -93,23 +127,20 @@ private:
     server_.reserve_new(spare_);
   }
 
-  /// Copies the bricks in which the spare differs from the current version, joining neighbours along x.
+  /// Copies the bricks in which the spare differs from the current version.
   void catch_up() {
     const std::span<const Version> wanted = current_->ledger().stamps();
+    const std::span<const ValueRange> wanted_ranges = current_->ledger().ranges();
     const std::span<Version> held = spare_->ledger().stamps();
+    const std::span<ValueRange> held_ranges = spare_->ledger().ranges();
     std::vector<Box> stale;
     for (std::size_t brick = 0; brick < held.size(); ++brick) {
-      if (held[brick] == wanted[brick]) {
-        continue;
-      }
-      const Box box = bricks_.box(brick);
-      if (box.origin.x > 0 && held[brick - 1] != wanted[brick - 1]) {
-        stale.back().size.x += box.size.x;
-      } else {
-        stale.push_back(box);
+      if (held[brick] != wanted[brick]) {
+        stale.push_back(bricks_.box(brick));
+        held_ranges[brick] = wanted_ranges[brick];
       }
     }
-    copy_boxes(context_, current_->view(), spare_->view(), stale);
+    copy_boxes(context_, current_->view(), spare_->view(), joined(std::move(stale)));
     context_.synchronize(); // The user may edit on another stream.
     std::ranges::copy(wanted, held.begin());
   }
@@ -117,6 +148,8 @@ private:
   Context context_;
   VolumeInfo info_;
   BrickGrid bricks_;
+  std::uint64_t id_ = std::uint64_t{std::random_device{}()} << 32 | std::random_device{}();
+  std::string notice_;
   std::uint64_t copies_made_ = 0;
   std::atomic<Version> version_ = 1;
   std::atomic<bool> editing_ = false;
@@ -139,6 +172,8 @@ Publisher::Publisher(const Context& context, LiveName name, const VolumeSource& 
 
 const VolumeInfo& Publisher::info() const { return share::usable(writer_, "publisher").info(); }
 Version Publisher::version() const { return share::usable(writer_, "publisher").version(); }
+Device Publisher::device() const { return share::usable(writer_, "publisher").device(); }
+const std::string& Publisher::notice() const { return share::usable(writer_, "publisher").notice(); }
 
 Edit Publisher::edit() {
   share::usable(writer_, "publisher").begin();
@@ -153,7 +188,8 @@ Edit::~Edit() {
 
 share::Writer& Edit::writer() const { return share::usable(writer_, "edit"); }
 VolumeView Edit::view() const { return writer().view(); }
-MutableVolumeView Edit::modify(const Box& box) { return writer().modify(box); }
+MutableVolumeView Edit::modify_boxes(std::span<const Box> boxes) { return writer().modify(boxes); }
+MutableVolumeView Edit::modify(const Box& box) { return modify_boxes({&box, 1}).cropped(box); }
 MutableVolumeView Edit::modify() { return modify({{}, writer().info().size}); }
 
 Version Edit::commit() {

@@ -87,6 +87,16 @@ Lease::~Lease() {
   subscription_->release(ticket_);
 }
 
+std::uint64_t Lease::publisher_id() const {
+  share::usable(subscription_, "lease");
+  return copy_->ledger->publisher_id;
+}
+
+Lease::operator VolumeSource() const {
+  share::usable(subscription_, "lease");
+  return {view_, copy_->ledger->ranges()};
+}
+
 std::vector<Box> Lease::changed_since(Version earlier) const {
   const VolumeInfo& info = share::usable(subscription_, "lease").info();
   return BrickGrid(info.size).newer_than(copy_->ledger->stamps(), earlier);

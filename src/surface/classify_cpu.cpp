@@ -3,6 +3,7 @@
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -58,8 +59,15 @@ bool classify_typed_rows(const Job& job, std::uint32_t first_row, std::uint32_t 
     while (at.x < grid.points.x) {
       const WordVoxels voxels = grid.voxels_of(at);
       const T* first = voxels.count > 0 ? reinterpret_cast<const T*>(volume.address(voxels.first)) : nullptr;
-      if (contiguous && voxels.count == 32) { // All the full words of the row in one run.
-        const auto words = static_cast<std::int32_t>((grid.voxels_along(0) - voxels.first.x) / 32);
+      const auto [side, run] = job.sides.run_from(voxels, grid.voxels_along(0));
+      const auto words = static_cast<std::int32_t>(voxels.count == 32 ? std::max<std::int64_t>(run / 32, 1) : 1);
+      if (side != Side::both) {
+        const std::uint32_t bits = kMark == Mark::inside && side == Side::below ? ~0U : 0;
+        out = std::fill_n(out, words, grid.pack(bits ^ flip, voxels));
+        at.x += 32 * words;
+        continue;
+      }
+      if (contiguous && voxels.count == 32) { // Full words in one run.
         for (const T* end = first + std::ptrdiff_t{32} * words; first != end; first += 32) {
           *out++ = classify_32<T, kMark>(tag, first, limit, residue) ^ flip;
         }

@@ -25,6 +25,7 @@ template <class T, Mark kMark> struct Classifier {
   std::uint32_t* words;
   Progress* progress;
   std::uint32_t job_serial;
+  BrickSides sides;
 
   [[nodiscard]] __device__ bool marks(T value) const {
     return kMark == Mark::holes ? !is_finite(value) : value < limit;
@@ -152,8 +153,9 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-/// For any strides. Each lane owns a word, and the warp reads its 32 words in turn, a voxel to a lane.
-template <class T, Mark kMark>
+/// For any strides. Each lane owns a word, and the warp reads its words in turn, a voxel to a lane: all 32, or with
+/// `kSkips` those that the bricks' sides leave open.
+template <class T, Mark kMark, bool kSkips>
 __global__ void __launch_bounds__(kThreads) classify_strided(const __grid_constant__ Classifier<T, kMark> classifier) {
   constexpr std::uint32_t in_flight = 8;
   const WordGrid& grid = classifier.grid;
@@ -161,23 +163,27 @@ __global__ void __launch_bounds__(kThreads) classify_strided(const __grid_consta
   const std::uint32_t word = blockIdx.x * kThreads + threadIdx.x;
   admit_next_kernel();
   const WordVoxels own = word < grid.words ? grid.voxels_of(grid.origin(word)) : WordVoxels{};
+  const Side side = kSkips ? classifier.sides.of(own) : Side::both;
   const std::int64_t own_offset = dot(own.first, classifier.voxels.strides);
   const std::byte* lane_start = classifier.voxels.address({lane, 0, 0});
 
   T residue = 0;
-  std::uint32_t own_bits = 0;
-  for (std::uint32_t first = 0; first < 32; first += in_flight) {
+  std::uint32_t own_bits = kMark == Mark::inside && side == Side::below ? ~0U : 0;
+  std::uint32_t unread = __ballot_sync(kAllLanes, side == Side::both);
+  for (std::uint32_t first = 0; kSkips ? unread != 0 : first < 32; first += in_flight) {
     T values[in_flight];
+    std::uint32_t owners[in_flight];
 #pragma unroll
     for (std::uint32_t i = 0; i < in_flight; ++i) {
-      const std::int64_t offset = __shfl_sync(kAllLanes, own_offset, static_cast<int>(first + i));
-      const std::uint32_t count = __shfl_sync(kAllLanes, own.count, static_cast<int>(first + i));
-      values[i] = lane < count ? Voxels<T>::load(lane_start + offset) : T{0};
+      owners[i] = kSkips ? take_lowest_bit(unread) : first + i; // 32 once there is none.
+      const std::int64_t offset = __shfl_sync(kAllLanes, own_offset, static_cast<int>(owners[i]));
+      const std::uint32_t count = __shfl_sync(kAllLanes, own.count, static_cast<int>(owners[i]));
+      values[i] = (!kSkips || owners[i] < 32) && lane < count ? Voxels<T>::load(lane_start + offset) : T{0};
     }
 #pragma unroll
     for (std::uint32_t i = 0; i < in_flight; ++i) {
       const std::uint32_t bits = __ballot_sync(kAllLanes, classifier.marks(values[i]));
-      own_bits = lane == first + i ? bits : own_bits;
+      own_bits = lane == owners[i] ? bits : own_bits;
       classifier.watch(values[i], residue);
     }
   }
@@ -194,14 +200,19 @@ template <class T, Mark kMark> void launch(const Job& job, Progress* progress, s
                                         job.flip(kMark),
                                         job.words(kMark),
                                         progress,
-                                        job_serial};
+                                        job_serial,
+                                        job.sides};
   const std::uint32_t words = job.scratch.grid.words;
   const Launcher launcher(backend_of(job.context), Start::after_previous);
-  if (job.volume.dense()) {
+  // Reading word by word costs as much for each voxel whatever its size, so small ones need more to be skipped.
+  if (job.sides.table != nullptr &&
+      (!job.volume.dense() || job.sides.open_share < 0.15 * std::min<int>(sizeof(T), 4))) {
+    launcher(classify_strided<T, kMark, true>, divide_up(words, kThreads), kThreads, classifier);
+  } else if (job.volume.dense()) {
     launcher(classify_dense<T, kMark>, divide_up(words, kBlockWords<T>), kThreads, classifier,
              job.volume.info.voxels());
   } else {
-    launcher(classify_strided<T, kMark>, divide_up(words, kThreads), kThreads, classifier);
+    launcher(classify_strided<T, kMark, false>, divide_up(words, kThreads), kThreads, classifier);
   }
 }
 

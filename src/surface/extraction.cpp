@@ -67,10 +67,11 @@ double finite(double level) {
 
 } // namespace
 
-Request::Request(const VolumeInfo& volume, double level, const IsosurfaceOptions& given)
-    : options(given), threshold(Threshold::of(volume, finite(level), given.inside)),
-      placement(make_placement(volume, level, given.coordinates, threshold)),
-      has_cells(given.close || std::min({volume.size.x, volume.size.y, volume.size.z}) > 1) {}
+Request::Request(const Context& context, const VolumeSource& source, double level, const IsosurfaceOptions& given)
+    : options(given), threshold(Threshold::of(source.info(), finite(level), given.inside)),
+      placement(make_placement(source.info(), level, given.coordinates, threshold)),
+      has_cells(given.close || std::min({source.info().size.x, source.info().size.y, source.info().size.z}) > 1),
+      sides(context, source, threshold.limit) {}
 
 Mesh Request::allocate_mesh(const Context& context, const Totals& totals) const {
   return {{context, totals.vertices}, {context, options.normals ? totals.vertices : 0}, {context, totals.triangles}};
@@ -104,7 +105,7 @@ void require_indexable(std::uint64_t vertices, bool is_whole_count) {
 
 Extraction::Extraction(const Context& context, const Request& request, const VolumeView& voxels,
                        std::int64_t first_layer, const Scratch& scratch)
-    : job_{context, voxels, request.threshold, request.placement, scratch} {
+    : job_{context, voxels, request.threshold, request.placement, scratch, request.sides.from_layer(first_layer)} {
   job_.placement.first_layer = static_cast<std::int32_t>(first_layer);
   job_.scratch.grid = WordGrid::around(voxels.info.size, request.options.close);
   job_.scratch.holes = nullptr; // Most volumes have no hole, so they do not pay for a second bit array.

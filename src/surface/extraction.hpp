@@ -11,13 +11,14 @@ namespace cubrick::surface {
 /// What is asked for, in the terms of one volume. It is the same for all slabs, so that they agree to the bit.
 struct Request {
   /// Throws InvalidArgument for a level that is not finite.
-  Request(const VolumeInfo& volume, double level, const IsosurfaceOptions& given);
+  Request(const Context& context, const VolumeSource& source, double level, const IsosurfaceOptions& given);
 
   IsosurfaceOptions options;
   Threshold threshold;
   Placement placement;
   /// False for a volume one voxel thick that is not closed.
   bool has_cells;
+  SideTable sides;
 
   [[nodiscard]] std::uint64_t bytes_of(const Totals& mesh) const {
     return Capacity{.normals = options.normals}.bytes_of(mesh.vertices, mesh.triangles);

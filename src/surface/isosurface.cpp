@@ -138,7 +138,7 @@ Mesh mesh_in_slabs(const Context& context, const VolumeSource& source, const Req
 Mesh isosurface(const Context& context, const VolumeSource& source, double level, const IsosurfaceOptions& options,
                 const Monitor& monitor) {
   validate(source);
-  const Request request(source.info(), level, options);
+  const Request request(context, source, level, options);
   throw_if_stopped(monitor);
   if (request.has_cells && is_resident(source, context.device())) {
     if (std::optional<Mesh> mesh = mesh_at_once(context, *source.memory(), request)) {

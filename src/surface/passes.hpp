@@ -1,5 +1,6 @@
 #pragma once
 
+#include "surface/brick_sides.hpp"
 #include "surface/cursor.hpp"
 #include "surface/threshold.hpp"
 #include "surface/vertices.hpp"
@@ -27,6 +28,7 @@ struct Job {
   Threshold threshold;
   Placement placement;
   Scratch scratch;
+  BrickSides sides;
 
   [[nodiscard]] std::uint32_t* words(Mark mark) const { return mark == Mark::holes ? scratch.holes : scratch.inside; }
   /// XOR with this turns "stored below the limit" into "inside".

@@ -44,7 +44,7 @@ SurfaceReport stream_isosurface(const Context& context, const VolumeSource& sour
   if (!sink) {
     fail<InvalidArgument>("cannot stream to a sink whose function is empty");
   }
-  const Request request(source.info(), level, options);
+  const Request request(context, source, level, options);
   std::array<std::byte*, 2> slots{};
   Capacity capacity{.normals = options.normals};
   stream::Stage pieces{.result_unit = kLargestPiece, .result_slots = piece_slots};

@@ -3,9 +3,7 @@
 #include "core/fail.hpp"
 
 namespace cubrick {
-namespace {
 
-/// The lowest address of a view, and the one past its highest.
 std::pair<std::intptr_t, std::intptr_t> address_range(const VolumeView& view) {
   auto low = reinterpret_cast<std::intptr_t>(view.data);
   auto high = low + voxel_bytes(view.info.type);
@@ -16,8 +14,6 @@ std::pair<std::intptr_t, std::intptr_t> address_range(const VolumeView& view) {
   return {low, high};
 }
 
-} // namespace
-
 void validate(const VolumeSource& source) {
   source.info().validate();
   const VolumeView* view = source.memory();
@@ -26,6 +22,10 @@ void validate(const VolumeSource& source) {
   }
   if (view->data == nullptr) {
     fail<InvalidArgument>("the view has no voxels: its data pointer is null");
+  }
+  if (const std::size_t ranges = source.brick_ranges().size();
+      ranges > 0 && ranges != BrickGrid(view->info.size).count()) {
+    fail<InvalidArgument>("the source has {} ranges for {} bricks", ranges, BrickGrid(view->info.size).count());
   }
   // A bad address in a kernel would end all CUDA work in the process.
   if (view->device.is_cuda() && !cuda::reaches(view->device.ordinal, view->data)) {

@@ -25,18 +25,12 @@ template <class T> struct Voxels {
   [[nodiscard]] CUBRICK_INLINE T at(const Index3& index) const { return load(address(index)); }
 };
 
-template <class T> CUBRICK_INLINE bool is_finite(T value) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return value - value == 0; // NOLINT(misc-redundant-expression): NaN for NaN and the infinities
-  } else {
-    return true;
-  }
-}
-
 /// Throws InvalidArgument unless the source is valid, and its memory is on the device that it names.
 void validate(const VolumeSource& source);
 /// Whether the device's kernels can read the source as Voxels: it is aligned memory there.
 bool is_resident(const VolumeSource& source, Device device);
+/// The lowest address of a view, and the one past its highest.
+std::pair<std::intptr_t, std::intptr_t> address_range(const VolumeView& view);
 bool may_overlap(const VolumeSource& source, const VolumeView& view);
 
 inline std::int64_t layer_bytes(const VolumeInfo& info) { return info.dense_strides().z; }
@@ -57,6 +51,8 @@ inline MutableVolumeView dense_layers(const VolumeInfo& info, const Range& layer
 namespace cuda {
 /// Whether kernels on that GPU can address the pointer.
 bool reaches(int ordinal, const void* pointer);
+/// The allocation, or reserved range, that holds the pointer. Empty if CUDA knows of none.
+std::span<const std::byte> allocation_around(const void* pointer);
 } // namespace cuda
 
 } // namespace cubrick

@@ -16,4 +16,14 @@ bool reaches(int ordinal, const void* pointer) {
   return attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer == pointer;
 }
 
+std::span<const std::byte> allocation_around(const void* pointer) {
+  const std::byte* start = nullptr;
+  std::size_t bytes = 0;
+  std::array names{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  std::array<void*, 2> values{static_cast<void*>(&start), &bytes};
+  check(CUBRICK_DRIVER(cuPointerGetAttributes)(2, names.data(), values.data(), reinterpret_cast<CUdeviceptr>(pointer)),
+        "look up a pointer");
+  return {start, bytes};
+}
+
 } // namespace cubrick::cuda

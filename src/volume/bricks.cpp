@@ -1,6 +1,6 @@
 #include <cubrick/bricks.hpp>
 
-#include "core/arithmetic.hpp"
+#include "core/boxes.hpp"
 
 #include <algorithm>
 
@@ -20,13 +20,18 @@ Box BrickGrid::box(std::size_t brick) const {
   return {origin, {length(0), length(1), length(2)}};
 }
 
-void BrickGrid::stamp(std::span<Version> stamps, const Box& region, Version version) const {
-  const auto first = [&](int axis) { return region.origin[axis] / kEdge; };
-  const auto end = [&](int axis) { return divide_up(region.origin[axis] + region.size[axis], kEdge); };
-  for (std::int64_t z = first(2); z < end(2); ++z) {
-    for (std::int64_t y = first(1); y < end(1); ++y) {
-      const auto row = stamps.begin() + (z * bricks_.y + y) * bricks_.x;
-      std::fill(row + first(0), row + end(0), version);
+void BrickGrid::stamp(std::span<Version> stamps, std::span<const Box> regions, Version version) const {
+  for (const Box& region : regions) {
+    require_within(region, volume_size_);
+  }
+  for (const Box& region : regions) {
+    const Index3 first = each_axis([&](int axis) { return region.origin[axis] / kEdge; });
+    const Index3 end = each_axis([&](int axis) { return divide_up(region.end()[axis], kEdge); });
+    for (std::int64_t z = first.z; z < end.z; ++z) {
+      for (std::int64_t y = first.y; y < end.y; ++y) {
+        const auto row = stamps.begin() + (z * bricks_.y + y) * bricks_.x;
+        std::fill(row + first.x, row + end.x, version);
+      }
     }
   }
 }

@@ -6,37 +6,9 @@
 #include "volume/access.hpp"
 #include "volume/copier.hpp"
 #include "volume/monitor.hpp"
-
-#include <tbb/blocked_range.h>
-#include <tbb/parallel_for.h>
-
-#include <algorithm>
-#include <cstring>
+#include "volume/parts.hpp"
 
 namespace cubrick {
-namespace {
-
-template <std::int64_t kVoxelBytes>
-void copy_box_on_cpu(const VolumeView& source, const MutableVolumeView& target, const Box& box) {
-  constexpr std::int64_t bytes_per_task = 256 << 10;
-  const std::int64_t row_bytes = box.size.x * kVoxelBytes;
-  const bool whole_rows = source.strides.x == kVoxelBytes && target.strides.x == kVoxelBytes;
-  const tbb::blocked_range<std::int64_t> rows(0, box.size.y * box.size.z, divide_up(bytes_per_task, row_bytes));
-  tbb::parallel_for(rows, [&](const auto& part) {
-    for (std::int64_t row = part.begin(); row < part.end(); ++row) {
-      const Index3 start{box.origin.x, box.origin.y + row % box.size.y, box.origin.z + row / box.size.y};
-      const std::byte* from = source.data + dot(start, source.strides);
-      std::byte* to = target.data + dot(start, target.strides);
-      if (whole_rows) {
-        std::memcpy(to, from, row_bytes);
-        continue;
-      }
-      for (std::int64_t x = 0; x < box.size.x; ++x) {
-        std::memcpy(to + x * target.strides.x, from + x * source.strides.x, kVoxelBytes);
-      }
-    }
-  });
-}
 
 void require_same_voxels(const VolumeInfo& from, const VolumeInfo& to) {
   const auto describe = [](const VolumeInfo& info) {
@@ -47,6 +19,8 @@ void require_same_voxels(const VolumeInfo& from, const VolumeInfo& to) {
     fail<InvalidArgument>("cannot copy {} into {}: they must match", describe(from), describe(to));
   }
 }
+
+namespace {
 
 /// Short transfers take microseconds, so they skip all planning. Returns false if it takes more than one.
 bool copy_at_once(const Context& context, const VolumeView& source, const MutableVolumeView& target) {
@@ -64,14 +38,12 @@ bool copy_at_once(const Context& context, const VolumeView& source, const Mutabl
 
 void copy_boxes(const Context& context, const VolumeView& source, const MutableVolumeView& target,
                 std::span<const Box> boxes) {
-  if (context.device().is_cuda()) {
-    cuda::copy_boxes(context, source, target, boxes);
-    return;
+  std::vector<Part> parts;
+  parts.reserve(boxes.size());
+  for (const Box& box : boxes) {
+    parts.push_back({const_cast<std::byte*>(source.data) + dot(box.origin, source.strides), source.strides, box});
   }
-  with_voxel_type(source.info.type, [&]<class T>(T) {
-    tbb::parallel_for(std::size_t{0}, boxes.size(),
-                      [&](std::size_t index) { copy_box_on_cpu<sizeof(T)>(source, target, boxes[index]); });
-  });
+  copy_parts(context, whole_of(target), Direction::into_whole, parts);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): through a copy of the source, once
@@ -80,9 +52,7 @@ void copy(const Context& context, const VolumeSource& source, const MutableVolum
   validate(target);
   require_same_voxels(source.info(), target.info);
   if (may_overlap(source, target)) {
-    const Context local =
-        target.device.is_cuda() && target.device != context.device() ? Context(target.device) : context;
-    copy(context, Volume(target.device.is_cuda() ? local : context.host(), source).view(), target, monitor);
+    copy(context, Volume(context_on(target.device, context), source).view(), target, monitor);
     return;
   }
   const bool monitored = monitor.progress || monitor.stop.stop_possible();

@@ -17,9 +17,7 @@ inline void copy_whole(const Context& context, const VolumeView& source, const M
   copy_boxes(context, source, target, {&whole, 1});
 }
 
-namespace cuda {
-void copy_boxes(const Context& context, const VolumeView& source, const MutableVolumeView& target,
-                std::span<const Box> boxes);
-}
+/// Throws InvalidArgument unless a copy from one to the other would keep every value.
+void require_same_voxels(const VolumeInfo& from, const VolumeInfo& to);
 
 } // namespace cubrick

@@ -1,5 +1,6 @@
 #include <cubrick/view.hpp>
 
+#include "core/boxes.hpp"
 #include "core/fail.hpp"
 
 #include <array>
@@ -19,23 +20,13 @@ std::string_view to_string(Space space) {
 
 double VolumeInfo::value(double stored) const { return slope * stored + intercept; }
 
-Index3 VolumeInfo::dense_strides() const {
-  const std::int64_t step = voxel_bytes(type);
-  return {step, step * size.x, step * size.x * size.y};
-}
+Index3 VolumeInfo::dense_strides() const { return cubrick::dense_strides(size, voxel_bytes(type)); }
 
 VolumeInfo VolumeInfo::cropped(const Box& box) const {
-  const auto [x, y, z] = box.origin;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (box.origin[axis] < 0 || box.size[axis] < 1 || box.size[axis] > size[axis] - box.origin[axis]) {
-      fail<InvalidArgument>("a box of {}x{}x{} at ({}, {}, {}) is empty or sticks out of the {}x{}x{} volume",
-                            box.size.x, box.size.y, box.size.z, x, y, z, size.x, size.y, size.z);
-    }
-  }
+  require_within(box, size);
   VolumeInfo part = *this;
   part.size = box.size;
-  part.index_to_world.set_column(
-      3, index_to_world.apply({static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)}));
+  part.index_to_world.set_column(3, index_to_world.apply(box.origin.as<double>()));
   return part;
 }
 

@@ -22,10 +22,12 @@ Volume Volume::borrow(const MutableVolumeView& memory) {
   return volume;
 }
 
-MutableVolumeView Volume::modify(const Box& box) {
-  const MutableVolumeView part = view_.cropped(box);
-  BrickGrid(info().size).stamp(stamps_, box, ++version_);
-  return part;
+MutableVolumeView Volume::modify(const Box& box) { return modify_boxes({&box, 1}).cropped(box); }
+
+MutableVolumeView Volume::modify_boxes(std::span<const Box> boxes) {
+  BrickGrid(info().size).stamp(stamps_, boxes, version_ + 1);
+  version_ += boxes.empty() ? 0 : 1;
+  return view_;
 }
 
 std::vector<Box> Volume::changed_since(Version earlier) const {

@@ -1,6 +1,7 @@
 #include "cli/command.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
+#include "support/images.hpp"
 #include "support/sample_files.hpp"
 
 #include <csignal>
@@ -78,6 +79,7 @@ TEST_P(CommandLine, TheDemoLeavesAMesh) {
   EXPECT_EQ(result.status, 0) << result.errors;
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "reader: version 8", result.output);
   EXPECT_GT(read_file(output).size(), 10'000);
+  EXPECT_GT(HostImage(directory / "out.png").lit_share(), 0.05);
 }
 
 ON_EACH_DEVICE(CommandLine);

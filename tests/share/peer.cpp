@@ -24,7 +24,7 @@ public:
       return std::to_string(commit_next(context_, publisher_.value()));
     }
     if (command == "half-edit") {
-      fill<std::uint16_t>(context_, edit_.emplace(publisher_.value().edit()).modify({{}, {66, 65, 30}}), 9999);
+      fill(context_, edit_.emplace(publisher_.value().edit()).modify({{}, {66, 65, 30}}), 9999);
       return "editing";
     }
     if (command == "attach") {

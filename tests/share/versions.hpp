@@ -2,6 +2,7 @@
 
 #include "support/field.hpp"
 
+#include <cubrick/edit.hpp>
 #include <cubrick/live.hpp>
 
 // A live volume in which every voxel holds the number of its version.
@@ -12,13 +13,13 @@ constexpr Index3 kLiveSize{66, 65, 65};
 
 inline Publisher publish_versions(const Context& context, std::string_view name, const Index3& size = kLiveSize) {
   Volume first(context, VolumeInfo{size, VoxelType::uint16});
-  fill<std::uint16_t>(context, first.modify(), 1);
+  fill(context, first, 1);
   return {context, name, first.view()};
 }
 
 inline Version commit_next(const Context& context, Publisher& publisher) {
   Edit edit = publisher.edit();
-  fill(context, edit.modify(), static_cast<std::uint16_t>(publisher.version() + 1));
+  fill(context, edit, static_cast<double>(publisher.version() + 1));
   return edit.commit();
 }
 

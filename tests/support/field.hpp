@@ -50,10 +50,24 @@ template <class T> struct Field {
   [[nodiscard]] VolumeView view() const { return view_of(values.data(), size); }
 };
 
-/// Sets every voxel of a view on any device.
-template <class T> void fill(const Context& context, const MutableVolumeView& target, T value) {
-  const Buffer<T> one(context, std::span<const T>(&value, 1));
-  copy(context, {target.info, reinterpret_cast<const std::byte*>(one.data()), {0, 0, 0}, context.device()}, target);
+inline bool holds(const Box& box, const Index3& at) {
+  const auto along = [&](int axis) { return at[axis] >= box.origin[axis] && at[axis] < box.end()[axis]; };
+  return along(0) && along(1) && along(2);
+}
+
+/// The 64^3 bricks with a voxel for which `is_changed(index)` holds, in order.
+template <class IsChanged> std::vector<Box> bricks_with(const Index3& size, IsChanged is_changed) {
+  const BrickGrid grid(size);
+  std::vector<Box> bricks;
+  for (std::size_t brick = 0; brick < grid.count(); ++brick) {
+    const Box box = grid.box(brick);
+    bool found = false;
+    for_each_index(box.size, [&](const Index3& at) { found = found || is_changed(box.origin + at); });
+    if (found) {
+      bricks.push_back(box);
+    }
+  }
+  return bricks;
 }
 
 } // namespace cubrick::test

@@ -26,7 +26,7 @@ TEST_P(LargeOnGpu, FeatureInTheFarCornerOfMoreThanTwoToThe32Voxels) {
   const auto feature = Field<std::uint8_t>::of({9, 8, 7}, [](const Index3& at) { return at.x * at.y * at.z % 7 * 30; });
   const Box corner{{size.x - 9, size.y - 8, size.z - 7}, feature.size};
   Volume volume(context(), VolumeInfo{size, VoxelType::uint8});
-  fill<std::uint8_t>(context(), volume.modify(), 0);
+  fill(context(), volume, 0);
   copy(context(), feature.view(), volume.modify(corner));
 
   const HostMesh due = isosurface(host(), feature.view(), 75);

@@ -25,7 +25,6 @@ struct HostMesh {
 };
 
 inline Vec3d widen(const Vec3f& v) { return {v.x, v.y, v.z}; }
-inline Vec3d operator-(const Vec3d& a, const Vec3d& b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
 
 /// Twice the area, along the side from which the triangle is anticlockwise.
 Vec3d area_vector(const HostMesh& mesh, const Triangle& triangle);

@@ -1,0 +1,133 @@
+// The commands that write a file, once or for each version of a live volume.
+
+#include "cli/interruption.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/result.hpp"
+#include "cli/source.hpp"
+#include "core/timer.hpp"
+
+#include <cubrick/io.hpp>
+#include <cubrick/sample.hpp>
+
+#include <algorithm>
+
+namespace cubrick::cli {
+namespace {
+
+struct Outcome {
+  Json json;
+  std::string text;
+  /// For standard error, once the progress bar is gone.
+  std::string remark;
+};
+
+using Write = std::function<Outcome(const Source& source, const Monitor& monitor)>;
+
+void write_each_version(const Arguments& arguments, Source& source, std::string_view label, const Write& write) {
+  const Interruption interruption;
+  try {
+    do {
+      Outcome outcome = [&] {
+        ProgressBar bar(label);
+        return write(source, {std::ref(bar), interruption.token()});
+      }();
+      if (!outcome.remark.empty()) {
+        fmt::print(stderr, "cubrick: {}\n", outcome.remark);
+      }
+      if (const std::optional<Lease>& lease = source.lease()) {
+        outcome.json["version"] = lease->version();
+        outcome.text.insert(0, arguments.follow ? fmt::format("version {}: ", lease->version()) : "");
+      }
+      print_result(arguments, outcome.json, outcome.text);
+    } while (arguments.follow && source.advance(interruption.token()));
+  } catch (const Cancelled&) {
+    if (!arguments.follow) { // Otherwise that is the usual way to end.
+      throw;
+    }
+  } catch (const PublisherGone& end) {
+    fmt::print(stderr, "cubrick: {}\n", end.what());
+  }
+}
+
+std::string explain_empty(const Source& source, double level, const Monitor& monitor) {
+  const std::optional<ValueRange> range = value_range(source.context(), source.volume(), monitor);
+  const Index3 size = source.volume().info().size;
+  if (range && range->min < level && level <= range->max && std::min({size.x, size.y, size.z}) == 1) {
+    return "the volume is one voxel thick, and has a surface only with --close";
+  }
+  return range
+             ? fmt::format("no cell crosses level {}, and the values run from {} to {}", level, range->min, range->max)
+             : "no voxel is finite";
+}
+
+Outcome picture_outcome(const Source& source, std::int64_t width, std::int64_t height, std::string_view what) {
+  const std::string device = to_string(source.context().device());
+  return {{{"width", width}, {"height", height}, {"device", device}},
+          fmt::format("{}x{} {} on {}", width, height, what, device),
+          ""};
+}
+
+Volume take_slice(const Source& source, const SliceArguments& wanted, const Monitor& monitor) {
+  const VolumeInfo& info = source.volume().info();
+  if (!wanted.normal) {
+    const std::int64_t index = wanted.index.value_or(info.size[static_cast<int>(wanted.axis)] / 2);
+    return slice(source.context(), source.volume(), wanted.axis, index, monitor);
+  }
+  const Vec3d centre = info.index_to_world.apply((info.size.as<double>() - Vec3d{1, 1, 1}) * 0.5);
+  return slice(source.context(), source.volume(), Plane::through(info, wanted.point.value_or(centre), *wanted.normal),
+               wanted.interpolation, monitor);
+}
+
+} // namespace
+
+void run_mesh(const Arguments& arguments) {
+  double opening = 0;
+  Source opened = [&] {
+    const ScopedTimer timer(opening);
+    return Source(arguments, "auto");
+  }();
+  write_each_version(arguments, opened, "meshing", [&](const Source& source, const Monitor& monitor) -> Outcome {
+    const Context& context = source.context();
+    const SurfaceReport report =
+        write_isosurface(context, source.volume(), arguments.level, arguments.output, arguments.surface, monitor);
+    const std::string device = to_string(context.device());
+    const double read = std::exchange(opening, 0) + report.stream.read_seconds;
+    const double extract = report.stream.compute_seconds;
+    const double write = report.stream.write_seconds;
+    return {{{"vertices", report.vertices},
+             {"triangles", report.triangles},
+             {"device", device},
+             {"seconds", {{"read", read}, {"extract", extract}, {"write", write}}},
+             {"chunks", report.stream.chunks},
+             {"budget", context.budget()},
+             {"peak_memory", context.memory_use().peak}},
+            fmt::format("{} vertices and {} triangles on {} (read {:.1f} ms, extract {:.1f} ms, write {:.1f} ms)",
+                        report.vertices, report.triangles, device, 1e3 * read, 1e3 * extract, 1e3 * write),
+            report.triangles == 0 ? "the mesh is empty: " + explain_empty(source, arguments.level, monitor) : ""};
+  });
+}
+
+void run_slice(const Arguments& arguments) {
+  Source opened(arguments, "cpu"); // One pass over a file is not worth starting a GPU for.
+  write_each_version(arguments, opened, "slicing", [&](const Source& source, const Monitor& monitor) {
+    const Volume values = take_slice(source, arguments.slice, monitor);
+    if (has_extension(arguments.output, ".png")) {
+      const Image image = draw_slice(source.context(), values.view(), arguments.picture.window);
+      write_png(arguments.output, image);
+      return picture_outcome(source, image.width, image.height, "pixels");
+    }
+    const auto [rows, columns] = write_npy(arguments.output, source.context(), values.view());
+    return picture_outcome(source, columns, rows, "values");
+  });
+}
+
+void run_render(const Arguments& arguments) {
+  Source opened(arguments, "auto");
+  write_each_version(arguments, opened, "rendering", [&](const Source& source, const Monitor& monitor) {
+    const Image image = render(source.context(), source.volume(), arguments.picture, monitor);
+    write_png(arguments.output, image);
+    return picture_outcome(source, image.width, image.height, "pixels");
+  });
+}
+
+} // namespace cubrick::cli

@@ -1,0 +1,63 @@
+#include <cubrick/io.hpp>
+
+#include "core/fail.hpp"
+#include "io/output_file.hpp"
+#include "sample/sampler.hpp"
+#include "volume/access.hpp"
+
+#include <fmt/format.h>
+#include <png.h>
+
+namespace cubrick {
+
+void write_png(const std::filesystem::path& path, const Image& image) {
+  if (image.width < 1 || image.height < 1 || image.pixels.size() != std::size_t{1} * image.width * image.height) {
+    fail<InvalidArgument>("cannot write an image of {}x{} that has {} pixels", image.width, image.height,
+                          image.pixels.size());
+  }
+  io::OutputFile file(path);
+  const std::vector<Rgb> pixels = image.pixels.to_host();
+  png_image png{};
+  png.version = PNG_IMAGE_VERSION;
+  png.width = image.width;
+  png.height = image.height;
+  png.format = PNG_FORMAT_RGB;
+  png.flags = PNG_IMAGE_FLAG_FAST;
+  png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::vector<std::byte> encoded(bytes);
+  if (png_image_write_to_memory(&png, encoded.data(), &bytes, 0, pixels.data(), 0, nullptr) == 0) {
+    fail<FileError>("cannot write '{}': {}", path.string(), static_cast<const char*>(png.message));
+  }
+  file.write(std::span(encoded).first(bytes));
+  file.commit();
+}
+
+std::array<std::int64_t, 2> write_npy(const std::filesystem::path& path, const Context& context,
+                                      const VolumeView& slice) {
+  const int flat = flat_axis_of(slice);
+  const VolumeInfo& info = slice.info;
+  const bool is_scaled = info.slope != 1 || info.intercept != 0;
+  const VoxelType type = is_scaled ? VoxelType::float64 : info.type;
+  const std::array shape{info.size[flat == 2 ? 1 : 2], info.size[flat == 0 ? 1 : 0]};
+  // NumPy's type names start with the letter of their kind.
+  std::string header =
+      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}, {}), }}",
+                  voxel_bytes(type) > 1 ? '<' : '|', to_string(type).front(), voxel_bytes(type), shape[0], shape[1]);
+  // Format 1.0: the magic, the version, the header's length, and the header, padded so that the data is aligned.
+  header = std::string("\x93NUMPY\x01\x00\x76\x00", 10) + fmt::format("{:<117}\n", header);
+
+  io::OutputFile file(path);
+  file.write(std::as_bytes(std::span(header)));
+  if (is_scaled) {
+    const std::vector<double> values = values_of(context, slice);
+    file.write(std::as_bytes(std::span(values)));
+  } else {
+    std::vector<std::byte> stored(info.bytes());
+    copy(context, slice, {info, stored.data(), info.dense_strides(), Device::cpu()});
+    file.write(stored);
+  }
+  file.commit();
+  return shape;
+}
+
+} // namespace cubrick

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "render/scene.hpp"
+
+#include <cubrick/chunks.hpp>
+
+namespace cubrick::rendering {
+
+/// What a ray has met.
+struct Gathered {
+  Vec3f colour{};
+  /// The share that passes through all of it.
+  float light = 1;
+};
+
+/// The least and greatest tone that a sample in a cube of cells can have.
+struct alignas(8) ToneRange {
+  float min;
+  float max;
+};
+
+/// Rays leap over cubes of this many cells a side in which they would find nothing.
+constexpr int kCubeEdge = 8;
+
+inline Index3 cubes_in(const Index3& size) {
+  return each_axis([&](int axis) { return divide_up<std::int64_t>(size[axis], kCubeEdge); });
+}
+
+/// A resident slab, and the memory to cast rays through it.
+struct RayJob {
+  VolumeView slab;
+  std::int64_t first_layer = 0;
+  /// Rays sample from these layers towards the next. Gradients need one more layer before and two after.
+  Range owned;
+  ToneRange* cubes = nullptr;
+  /// What each ray met in the slabs before. Null if there is only one.
+  Gathered* earlier = nullptr;
+  /// Written with the last slab.
+  Rgb* pixels = nullptr;
+};
+
+/// Queues the work. Slabs come in order of z.
+void cast_rays(const Context& context, const Scene& scene, const RayJob& job);
+
+} // namespace cubrick::rendering

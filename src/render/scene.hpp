@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/vectors.hpp"
+
+#include <cubrick/picture.hpp>
+
+// What rays need to know, in the units that they work in.
+namespace cubrick::rendering {
+
+/// Parallel rays, in voxel indices.
+struct Camera {
+  int width = 0;
+  int height = 0;
+  /// Where the top left ray passes the volume's centre, and the way to the next ray on the right and below.
+  Vec3f corner{};
+  Vec3f across{};
+  Vec3f down{};
+  /// From one sample to the next.
+  Vec3f step{};
+  /// Turns a gradient along the indices into one along the picture's right, down and away.
+  Vec3<Vec3f> gradient_to_view{};
+  /// The step's length over the volume's diagonal.
+  float step_share = 0;
+
+  Camera() = default;
+  Camera(const VolumeInfo& volume, const RenderOptions& options);
+};
+
+/// How a voxel looks. `depth` is the optical depth of one step.
+struct Look {
+  Vec3f colour;
+  float depth;
+};
+
+/// Rays work on tones, which run from 0 to 1 over the window or the transfer function.
+struct Transfer {
+  /// A tone is `(stored - offset) * scale`.
+  double offset = 0;
+  double scale = 1;
+  int stops = 0;
+  float tones[RenderOptions::kMostStops]{};
+  Look looks[RenderOptions::kMostStops]{};
+  /// All that is not strictly between these tones is clear.
+  float clear_up_to = 0;
+  float clear_from = 0;
+
+  Transfer() = default;
+  Transfer(const VolumeInfo& volume, const std::vector<TransferStop>& given, double step_share);
+
+  [[nodiscard]] CUBRICK_INLINE Look look_of(float tone) const {
+    int upper = 1;
+    while (upper + 1 < stops && tones[upper] < tone) {
+      ++upper;
+    }
+    const float rise = (tone - tones[upper - 1]) / (tones[upper] - tones[upper - 1]);
+    const float at_most_all = rise < 1 ? rise : 1;
+    const float share = tone > tones[upper - 1] ? at_most_all : 0;
+    const Look& from = looks[upper - 1];
+    const Look& to = looks[upper];
+    return {from.colour + (to.colour - from.colour) * share, from.depth + (to.depth - from.depth) * share};
+  }
+};
+
+struct Scene {
+  RenderMode mode = RenderMode::shaded;
+  Index3 size{};
+  Camera camera;
+  Transfer transfer;
+  Vec3f background{};
+
+  /// The options have a window or a transfer function.
+  Scene(const VolumeInfo& volume, const RenderOptions& options);
+};
+
+} // namespace cubrick::rendering

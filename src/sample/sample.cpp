@@ -1,0 +1,72 @@
+#include "sample/sampler.hpp"
+
+#include "core/fail.hpp"
+#include "core/vectors.hpp"
+#include "stream/pipeline.hpp"
+#include "volume/access.hpp"
+
+namespace cubrick {
+namespace {
+
+void run_probes(const Context& context, const VolumeSource& source, const Probes& probes, Interpolation interpolation,
+                const Monitor& monitor) {
+  const bool resident = is_resident(source, context.device());
+  const stream::Stage stage{.overlap = 1, .most_layers = resident ? source.info().size.z : 0, .in_place = resident};
+  const auto probe_slab = [&](const stream::Slab& slab, stream::Outbox&) {
+    sample_slab(context, source.info(), slab.view, slab.layers.first, slab.owned, probes, interpolation);
+  };
+  stream::Pipeline(context, source, stage).run(probe_slab, monitor);
+}
+
+template <class Real>
+Buffer<Real> sample_points(const Context& context, const VolumeSource& source, const Buffer<Vec3<Real>>& points,
+                           Interpolation interpolation, const Monitor& monitor) {
+  validate(source);
+  if (!points.empty()) {
+    if (points.device() != context.device()) {
+      fail<InvalidArgument>("cannot sample on {} at points on {}: make their buffer with the same context",
+                            to_string(context.device()), to_string(points.device()));
+    }
+    points.context().synchronize();
+  }
+  Buffer<Real> values(context, points.size());
+  Probes probes{.count = static_cast<std::int64_t>(points.size())};
+  if constexpr (std::is_same_v<Real, float>) {
+    probes.narrow_points = points.data();
+    probes.narrow_values = values.data();
+  } else {
+    probes.wide_points = points.data();
+    probes.wide_values = values.data();
+  }
+  run_probes(context, source, probes, interpolation, monitor);
+  return values;
+}
+
+} // namespace
+
+Buffer<float> sample(const Context& context, const VolumeSource& source, const Buffer<Vec3f>& points,
+                     Interpolation interpolation, const Monitor& monitor) {
+  return sample_points(context, source, points, interpolation, monitor);
+}
+
+Buffer<double> sample(const Context& context, const VolumeSource& source, const Buffer<Vec3d>& points,
+                      Interpolation interpolation, const Monitor& monitor) {
+  return sample_points(context, source, points, interpolation, monitor);
+}
+
+Volume resample(const Context& context, const VolumeSource& source, const Index3& size, const Affine& index_to_world,
+                Interpolation interpolation, const Monitor& monitor) {
+  validate(source);
+  Volume values(context, VolumeInfo{size, VoxelType::float64, index_to_world, source.info().space});
+  const MutableVolumeView view = values.modify();
+  run_probes(context, source,
+             {.count = product(size),
+              .lattice = size,
+              .origin = index_to_world.column(3),
+              .steps = {index_to_world.column(0), index_to_world.column(1), index_to_world.column(2)},
+              .wide_values = reinterpret_cast<double*>(view.data)},
+             interpolation, monitor);
+  return values;
+}
+
+} // namespace cubrick
