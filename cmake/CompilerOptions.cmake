@@ -14,7 +14,7 @@ endif()
 
 # The back ends agree to the bit only if neither compiler fuses a multiply and an add on its own.
 set(cxx_options -Wall -Wextra -Wshadow -ffp-contract=off)
-set(cuda_options --fmad=false --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
+set(cuda_options --fmad=false --expt-relaxed-constexpr -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
 if(CUBRICK_WERROR)
   list(APPEND cxx_options -Werror)
   list(APPEND cuda_options --Werror=all-warnings)

@@ -53,6 +53,20 @@ template <std::integral T> struct Add<T> {
   CUBRICK_INLINE T operator()(T voxel, const Index3& /*index*/) const {
     return static_cast<T>(static_cast<Bits>(std::min(std::max(voxel, low), high)) + amount);
   }
+
+#ifdef __CUDACC__
+  /// Byte by byte, a GPU adds more slowly than its memory delivers. This does two at a time, as unsigned halves.
+  [[nodiscard]] __device__ std::uint32_t on_four_bytes(std::uint32_t bytes) const
+    requires(sizeof(T) == 1)
+  {
+    constexpr std::uint32_t bias = std::is_signed_v<T> ? 0x80 : 0;
+    const auto twice = [](Bits byte) { return (byte ^ bias) * 0x10001U; };
+    const auto sum = [&](std::uint32_t halves) {
+      return __vminu2(__vmaxu2((halves & 0xFF00FFU) ^ twice(0), twice(low)), twice(high)) + twice(amount);
+    };
+    return __byte_perm(sum(bytes), sum(bytes >> 8), 0x6240);
+  }
+#endif
 };
 
 /// For a rule that ignores the index, dense voxels are recut into long aligned rows, and what is left at each end.

@@ -4,10 +4,10 @@
 
 namespace cubrick {
 
-/// Keeps equal values, infinite ones too, exactly.
-template <class Real> CUBRICK_INLINE Real blend(Real a, Real b, Real weight) {
-  return a == b ? a : (1 - weight) * a + weight * b;
-}
+/// Keeps equal values exactly, and infinite ones infinite.
+CUBRICK_INLINE double blend(double a, double b, double weight) { return a == b ? a : (1 - weight) * a + weight * b; }
+/// Rays take this shorter form, since to them infinity and NaN are alike.
+CUBRICK_INLINE float blend(float a, float b, float weight) { return a + weight * (b - a); }
 
 /// The eight voxels around a point, x fastest.
 template <class Real> struct Corners {

@@ -52,6 +52,8 @@ bool classify_typed_rows(const Job& job, std::uint32_t first_row, std::uint32_t 
   const hn::CappedTag<T, 32> tag;
   const auto limit = hn::Set(tag, static_cast<T>(job.threshold.limit));
   auto residue = hn::Zero(tag);
+  // The processor does not foresee short runs of bricks, but they repeat in the next rows.
+  const std::int64_t ahead = job.sides.table != nullptr ? 4 * volume.strides.y : 0;
 
   for (std::uint32_t row = first_row; row < end_row; ++row) {
     WordOrigin at = grid.origin(row * grid.row_words);
@@ -69,6 +71,9 @@ bool classify_typed_rows(const Job& job, std::uint32_t first_row, std::uint32_t 
       }
       if (contiguous && voxels.count == 32) { // Full words in one run.
         for (const T* end = first + std::ptrdiff_t{32} * words; first != end; first += 32) {
+          for (std::size_t line = 0; line < 32 * sizeof(T) && ahead != 0; line += 64) {
+            __builtin_prefetch(reinterpret_cast<const std::byte*>(first) + ahead + line);
+          }
           *out++ = classify_32<T, kMark>(tag, first, limit, residue) ^ flip;
         }
         at.x += 32 * words;

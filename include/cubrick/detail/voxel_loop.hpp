@@ -23,6 +23,22 @@ void run_edit(const Context& context, const EditTarget& target, const Box& box, 
 constexpr unsigned kEditThreads = 256;
 constexpr unsigned kEditRowsInFlight = 4;
 
+template <class T, class Rule> __device__ uint4 edit_chunk(const Rule& rule, uint4 chunk, const Index3& first) {
+  if constexpr (requires { rule.on_four_bytes(chunk.x); }) {
+    return {rule.on_four_bytes(chunk.x), rule.on_four_bytes(chunk.y), rule.on_four_bytes(chunk.z),
+            rule.on_four_bytes(chunk.w)};
+  } else {
+    T voxels[16 / sizeof(T)];
+    std::memcpy(voxels, &chunk, sizeof chunk);
+#pragma unroll
+    for (int x = 0; x < static_cast<int>(16 / sizeof(T)); ++x) {
+      voxels[x] = rule(voxels[x], first + Index3{x, 0, 0});
+    }
+    std::memcpy(&chunk, voxels, sizeof chunk);
+    return chunk;
+  }
+}
+
 /// A thread takes the same aligned 16 bytes of several rows. A rule that ignores the old voxel loads nothing.
 template <class T, class Rule>
 __global__ void __launch_bounds__(kEditThreads)
@@ -47,14 +63,8 @@ __global__ void __launch_bounds__(kEditThreads)
     for (unsigned i = 0; i < kEditRowsInFlight; ++i) {
       const int y = first_y + static_cast<int>(i * blockDim.y);
       if (is_full[i]) {
-        T voxels[chunk_voxels];
-        std::memcpy(voxels, &loaded[i], sizeof voxels);
-#pragma unroll
-        for (int k = 0; k < chunk_voxels; ++k) {
-          voxels[k] = rule(voxels[k], origin + Index3{firsts[i] + k, y, z});
-        }
-        std::memcpy(&loaded[i], voxels, sizeof voxels);
-        *reinterpret_cast<uint4*>(rows[i] + firsts[i]) = loaded[i];
+        *reinterpret_cast<uint4*>(rows[i] + firsts[i]) =
+            edit_chunk<T>(rule, loaded[i], origin + Index3{firsts[i], y, z});
       } else if (y < size.y) {
 #pragma unroll 1
         for (int x = max(firsts[i], 0); x < min(firsts[i] + chunk_voxels, size.x); ++x) {
