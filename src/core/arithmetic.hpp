@@ -11,12 +11,10 @@
 
 #ifdef __CUDA_ARCH__
 #define CUBRICK_UNROLL _Pragma("unroll")
-#define CUBRICK_ROLLED _Pragma("unroll 1")
-#elif defined(__CUDACC__)
-#define CUBRICK_UNROLL
-#define CUBRICK_ROLLED
 #else
-#define CUBRICK_ROLLED
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1675 // It does not know this pragma, but hands it on to the host compiler.
+#endif
 #define CUBRICK_UNROLL _Pragma("GCC unroll 16")
 #endif
 

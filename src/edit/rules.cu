@@ -69,15 +69,15 @@ template <std::integral T> struct Add<T> {
 #endif
 };
 
-/// For a rule that ignores the index, dense voxels are recut into long aligned rows, and what is left at each end.
+/// For a rule that ignores the index, dense voxels are recut into aligned rows, and what is left at each end.
 template <class T, class Rule> void edit_anywhere(const Context& context, const EditTarget& target, const Rule& rule) {
-  constexpr std::int64_t row_bytes = 16 << 10;
   constexpr std::int64_t step = sizeof(T);
   const auto edit = [&](const Context& local, const MutableVolumeView& view, const Index3& origin) {
     if (!view.dense()) {
       detail::edit_rows<T>(local, view, origin, rule);
       return;
     }
+    const std::int64_t row_bytes = local.device().is_cuda() ? 512 : 16 << 10; // A block then has one run of memory.
     std::byte* next = view.data;
     const auto edit_next = [&](std::int64_t bytes, std::int64_t rows) {
       if (bytes * rows > 0) {
@@ -94,12 +94,9 @@ template <class T, class Rule> void edit_anywhere(const Context& context, const 
   detail::run_edit(context, target, target.box(), {&target.box(), 1}, detail::kCompiledFor, edit);
 }
 
-/// The unsigned type of the same size. Rules that only store need no more kernels than there are sizes.
-template <class T>
-using BitsOf = std::conditional_t<sizeof(T) == 1, std::uint8_t,
-                                  std::conditional_t<sizeof(T) == 2, std::uint16_t,
-                                                     std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
+using detail::BitsOf;
 
+/// Rules that only store need no more kernels than there are sizes.
 template <class T> BitsOf<T> bits_of(double stored) { return std::bit_cast<BitsOf<T>>(static_cast<T>(stored)); }
 
 } // namespace

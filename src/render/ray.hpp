@@ -1,5 +1,6 @@
 #pragma once
 
+#include "render/shading.hpp"
 #include "render/tones.hpp"
 
 namespace cubrick::rendering {
@@ -59,65 +60,30 @@ template <class T> struct RayCaster {
     return 1 + static_cast<int>(std::max(steps - 0.02F, 0.0F));
   }
 
-  /// Calls `visit(sample, place, corners, tone)` for each finite sample outside the cubes that `is_idle(range)` rules
+  /// Calls `visit(sample, cell, tone)` for each finite sample outside the cubes that `is_idle(range)` rules
   /// out, until it returns false.
   template <class IsIdle, class Visit>
   CUBRICK_INLINE void march(const Vec3f& start, IsIdle is_idle, Visit visit) const {
     const auto [first, end] = own_samples(start);
     for (int sample = first; sample < end;) {
-      const Vec3f place = start + scene.camera.step * static_cast<float>(sample);
-      const Vec3f in_slab = tones.within(place);
-      const Vec3<int> cube = (in_slab * (1.0F / kCubeEdge)).template as<int>();
+      const Vec3f in_slab = tones.within(start + scene.camera.step * static_cast<float>(sample));
+      const Vec3<int> lower = in_slab.as<int>();
+      const Vec3<int> cube =
+          each_axis([&](int axis) { return static_cast<int>(static_cast<unsigned>(lower[axis]) / kCubeEdge); });
       if (is_idle(ranges[(std::int64_t{cube.z} * cubes.y + cube.y) * cubes.x + cube.x])) {
         sample += samples_left(in_slab, cube);
         continue;
       }
-      const auto corners = tones.around(in_slab);
-      if (const float tone = tones.of(corners.value()); is_finite(tone) && !visit(sample, place, corners, tone)) {
+      const auto cell = tones.around(in_slab, lower);
+      if (const float tone = tones.of(cell.corners.value()); is_finite(tone) && !visit(sample, cell, tone)) {
         return;
       }
       ++sample;
     }
   }
 
-  /// By central differences. Beyond the volume the tone is 0, so a cut face is lit as one.
-  [[nodiscard]] CUBRICK_INLINE Vec3f smooth_gradient(const Vec3f& place) const {
-    Vec3f gradient{};
-    CUBRICK_ROLLED
-    for (int side = 0; side < 6; ++side) {
-      const int axis = side / 2;
-      const float sign = side % 2 == 0 ? -1.0F : 1.0F;
-      const Vec3f way = each_axis([&](int other) { return other == axis ? sign : 0.0F; });
-      const Vec3f there = place + way;
-      if (there[axis] >= -0.5F && there[axis] <= static_cast<float>(scene.size[axis]) - 0.5F) {
-        const float tone = tones.of(tones.around(tones.within(there)).value());
-        gradient = gradient + way * (is_finite(tone) ? 0.5F * tone : 0);
-      }
-    }
-    return gradient;
-  }
-
-  /// With a lamp above and left of the eye. A surface is lit alike from both sides.
-  [[nodiscard]] CUBRICK_INLINE Vec3f lit(const Vec3f& colour, const Vec3f& gradient) const {
-    constexpr Vec3f to_lamp{-0.36F, -0.48F, -0.8F};
-    constexpr Vec3f halfway{-0.19F, -0.253F, -0.9486F};
-    const Vec3f seen = times(scene.camera.gradient_to_view, gradient);
-    const float steepness = length(seen);
-    if (!is_finite(steepness) || steepness < 1e-6F) {
-      return colour * 0.7F;
-    }
-    const Vec3f normal = seen * ((seen.z > 0 ? -1.0F : 1.0F) / steepness);
-    float gloss = std::max(dot(normal, halfway), 0.0F);
-    CUBRICK_UNROLL
-    for (int squaring = 0; squaring < 5; ++squaring) {
-      gloss *= gloss;
-    }
-    const float brightness = 0.2F - 0.2F * normal.z + 0.65F * std::max(dot(normal, to_lamp), 0.0F);
-    return colour * brightness + Vec3f{1, 1, 1} * (0.2F * gloss);
-  }
-
   [[nodiscard]] CUBRICK_INLINE Gathered composite(const Vec3f& start, const Gathered& before) const {
-    // Fainter samples are not worth six more.
+    // Fainter samples are not worth 24 more voxels.
     constexpr float least_smooth_depth = 0.03F;
     const Transfer& transfer = scene.transfer;
     const auto is_clear = [&](const ToneRange& range) {
@@ -125,16 +91,17 @@ template <class T> struct RayCaster {
     };
     const bool lies_behind = scene.camera.step.z >= 0;
     Gathered own = lies_behind ? before : Gathered{};
-    march(start, is_clear, [&](int sample, const Vec3f& place, const auto& corners, float tone) {
+    march(start, is_clear, [&](int sample, const auto& cell, float tone) {
       if (!is_clear({tone, tone})) {
         const auto [colour, depth] = transfer.look_of(tone);
-        const Vec3f gradient = depth >= least_smooth_depth ? smooth_gradient(place)
-                                                           : (corners.gradient() * tones.scale).template as<float>();
-        // A series for the exponential, since the host's and the GPU's own differ.
-        const float passing = own.light / (1 + depth * (1 + depth * (0.5F + depth * (1.0F / 6))));
+        const Vec3f gradient = depth >= least_smooth_depth
+                                   ? tones.smooth_gradient(cell)
+                                   : (cell.corners.gradient() * tones.scale).template as<float>();
+        const float passing = own.light * light_through(depth);
         // What is nearer is brighter, which tells depth where there is no perspective.
         const float nearness = std::min(0.92F - static_cast<float>(sample) * scene.camera.step_share, 1.05F);
-        own = {own.colour + lit(colour, gradient) * (nearness * (own.light - passing)), passing};
+        const Vec3f seen = lit(colour, scene.camera.gradient_to_view, gradient);
+        own = {scaled_sum(seen, nearness * (own.light - passing), own.colour), passing};
       }
       return own.light > kDark;
     });
@@ -147,7 +114,7 @@ template <class T> struct RayCaster {
     float most = before.colour.x;
     march(
         start, [&](const ToneRange& range) { return range.max <= most + unseen; },
-        [&](int /*sample*/, const Vec3f& /*place*/, const auto& /*corners*/, float tone) {
+        [&](int /*sample*/, const auto& /*cell*/, float tone) {
           most = std::min(std::max(most, tone), 1.0F);
           return most < 1;
         });

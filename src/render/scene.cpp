@@ -89,6 +89,7 @@ Transfer::Transfer(const VolumeInfo& volume, const std::vector<TransferStop>& gi
         static_cast<float>((given[stop].value - given.front().value) / (given.back().value - given.front().value));
     const double depth = -std::log(std::max(1 - given[stop].opacity, least_light)) * 100 * step_share;
     looks[stop] = {colour_of(given[stop].colour), static_cast<float>(depth)};
+    steepness[stop] = stop > 0 ? 1 / std::max(tones[stop] - tones[stop - 1], 1e-30F) : 0;
   }
   for (int stop = 0; stop < stops; ++stop) {
     if (looks[stop].depth > 0) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/vectors.hpp"
+#include "render/shading.hpp"
 
 #include <cubrick/picture.hpp>
 
@@ -40,6 +40,8 @@ struct Transfer {
   int stops = 0;
   float tones[RenderOptions::kMostStops]{};
   Look looks[RenderOptions::kMostStops]{};
+  /// One over the way from the stop before.
+  float steepness[RenderOptions::kMostStops]{};
   /// All that is not strictly between these tones is clear.
   float clear_up_to = 0;
   float clear_from = 0;
@@ -52,12 +54,10 @@ struct Transfer {
     while (upper + 1 < stops && tones[upper] < tone) {
       ++upper;
     }
-    const float rise = (tone - tones[upper - 1]) / (tones[upper] - tones[upper - 1]);
-    const float at_most_all = rise < 1 ? rise : 1;
-    const float share = tone > tones[upper - 1] ? at_most_all : 0;
+    const float share = std::min(std::max((tone - tones[upper - 1]) * steepness[upper], 0.0F), 1.0F);
     const Look& from = looks[upper - 1];
     const Look& to = looks[upper];
-    return {from.colour + (to.colour - from.colour) * share, from.depth + (to.depth - from.depth) * share};
+    return {scaled_sum(to.colour - from.colour, share, from.colour), from.depth + (to.depth - from.depth) * share};
   }
 };
 

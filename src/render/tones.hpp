@@ -34,9 +34,46 @@ template <class T> struct Tones {
     return each_axis([&](int axis) { return std::min(std::max(place[axis], low[axis]), high[axis]); }) - low;
   }
 
-  [[nodiscard]] CUBRICK_INLINE Corners<Real> around(const Vec3f& in_slab) const {
-    const Vec3<int> lower = in_slab.as<int>();
-    return {voxels, lower.as<std::int64_t>(), (in_slab - lower.as<float>()).template as<Real>()};
+  /// The voxels around a place in the slab.
+  struct Cell {
+    Vec3<int> lower;
+    const std::byte* first;
+    Index3 step;
+    Corners<Real> corners;
+  };
+
+  [[nodiscard]] CUBRICK_INLINE Cell around(const Vec3f& in_slab, const Vec3<int>& lower) const {
+    const std::byte* first = voxels.address(lower.as<std::uint32_t>().template as<std::int64_t>());
+    const Index3 step = each_axis([&](int axis) { return lower[axis] + 1 < size[axis] ? voxels.strides[axis] : 0; });
+    return {lower, first, step,
+            Corners<Real>::template load<T>(first, step, (in_slab - lower.as<float>()).template as<Real>())};
+  }
+
+  /// The central differences at a cell's corners, interpolated, in tones a voxel. What is beyond the slab or not
+  /// finite has tone 0, so a cut face is lit as one.
+  [[nodiscard]] CUBRICK_INLINE Vec3f smooth_gradient(const Cell& cell) const {
+    return {slope_along<0>(cell), slope_along<1>(cell), slope_along<2>(cell)};
+  }
+
+private:
+  template <int kAxis> [[nodiscard]] CUBRICK_INLINE float slope_along(const Cell& cell) const {
+    const int index = cell.lower[kAxis];
+    const auto beside = [&](int corner, int steps) {
+      if (index + steps < 0 || index + steps >= size[kAxis]) {
+        return offset;
+      }
+      const Real value = load_as<Real, T>(corner_of(cell.first + steps * voxels.strides[kAxis], cell.step, corner));
+      return std::is_integral_v<T> || is_finite(value) ? value : offset;
+    };
+    Corners<Real> differences = cell.corners;
+    CUBRICK_UNROLL
+    for (int near = 0; near < 8; ++near) {
+      if (const int far = near | 1 << kAxis; far != near) {
+        differences.values[near] = (index + 1 < size[kAxis] ? cell.corners.values[far] : offset) - beside(near, -1);
+        differences.values[far] = beside(near, 2) - cell.corners.values[near];
+      }
+    }
+    return static_cast<float>(differences.value() * scale / 2);
   }
 };
 

@@ -58,8 +58,10 @@ template <class T> struct Sampler {
     const Index3 lower = at.as<std::int64_t>();
     if (lower.z >= owned.first && lower.z < owned.end()) {
       const Index3 in_slab{lower.x, lower.y, lower.z - first_layer};
+      const Vec3d weights = at - lower.as<double>();
+      const Index3 step = each_axis([&](int axis) { return weights[axis] > 0 ? voxels.strides[axis] : 0; });
       const double stored = nearest ? static_cast<double>(voxels.at(in_slab))
-                                    : Corners<double>(voxels, in_slab, at - lower.as<double>()).value();
+                                    : Corners<double>::load<T>(voxels.address(in_slab), step, weights).value();
       store(index, slope * stored + intercept);
     }
   }

@@ -9,23 +9,36 @@ CUBRICK_INLINE double blend(double a, double b, double weight) { return a == b ?
 /// Rays take this shorter form, since to them infinity and NaN are alike.
 CUBRICK_INLINE float blend(float a, float b, float weight) { return a + weight * (b - a); }
 
+template <class Real, class T> CUBRICK_INLINE Real load_as(const std::byte* voxel) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) <= 2 && std::is_same_v<Real, float>) { // Two quick instructions in place of a slow one.
+    constexpr float bias = 0x1.8p23F;
+    return __int_as_float(__float_as_int(bias) + Voxels<T>::load(voxel)) - bias;
+  }
+#endif
+  return static_cast<Real>(Voxels<T>::load(voxel));
+}
+
+/// Bit n of `corner` takes the step on axis n.
+CUBRICK_INLINE const std::byte* corner_of(const std::byte* first, const Index3& step, int corner) {
+  return first + ((corner & 4) != 0 ? step.z : 0) + ((corner & 2) != 0 ? step.y : 0) + ((corner & 1) != 0 ? step.x : 0);
+}
+
 /// The eight voxels around a point, x fastest.
 template <class Real> struct Corners {
   Real values[8];
   Vec3<Real> weights;
 
-  /// `beyond` is how far past voxel `lower` the point is, from 0 to below 1. Where that is 0, no next voxel is read.
+  /// `step` has the bytes from the first voxel to the next on each axis, or 0 to repeat it.
   template <class T>
-  CUBRICK_INLINE Corners(const Voxels<T>& voxels, const Index3& lower, const Vec3<Real>& beyond) : weights(beyond) {
-    const std::byte* first = voxels.address(lower);
-    const Index3 step{beyond.x > 0 ? voxels.strides.x : 0, beyond.y > 0 ? voxels.strides.y : 0,
-                      beyond.z > 0 ? voxels.strides.z : 0};
+  [[nodiscard]] CUBRICK_INLINE static Corners load(const std::byte* first, const Index3& step,
+                                                   const Vec3<Real>& weights) {
+    Corners corners{{}, weights};
     CUBRICK_UNROLL
-    for (std::size_t row = 0; row < 4; ++row) {
-      const std::byte* start = first + (row % 2 == 1 ? step.y : 0) + (row / 2 == 1 ? step.z : 0);
-      values[2 * row] = static_cast<Real>(Voxels<T>::load(start));
-      values[2 * row + 1] = static_cast<Real>(Voxels<T>::load(start + step.x));
+    for (int corner = 0; corner < 8; ++corner) {
+      corners.values[corner] = load_as<Real, T>(corner_of(first, step, corner));
     }
+    return corners;
   }
 
   [[nodiscard]] CUBRICK_INLINE Real value() const {

@@ -126,7 +126,7 @@ static __global__ void __launch_bounds__(kCountThreads, 12)
   using Scan = cub::BlockScan<std::uint64_t, kCountThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage scan_storage[2]; // Used in turn, which saves a barrier each round.
   __shared__ std::uint16_t candidates[kTileWords];
-  const std::uint32_t tile_index = gridDim.x - 1 - blockIdx.x; // The last bits are the likeliest to be in the cache.
+  const std::uint32_t tile_index = blockIdx.x;
   const std::uint32_t first_word = tile_index * kTileWords;
   admit_next_kernel();
   await_previous_kernel();

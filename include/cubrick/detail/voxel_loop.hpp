@@ -19,9 +19,17 @@ enum class RunsOn : std::uint8_t { cpu, any_device };
 void run_edit(const Context& context, const EditTarget& target, const Box& box, std::span<const Box> touched,
               RunsOn runs_on, const EditRows& edit);
 
+/// The unsigned type of the same size.
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == 1, std::uint8_t,
+                                  std::conditional_t<sizeof(T) == 2, std::uint16_t,
+                                                     std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
+
 #ifdef __CUDACC__
-constexpr unsigned kEditThreads = 256;
-constexpr unsigned kEditRowsInFlight = 4;
+constexpr int kEditWarps = 8;
+constexpr int kEditRowsInFlight = 4;
+/// Memory is written in sectors of this many bytes.
+constexpr int kSector = 32;
 
 template <class T, class Rule> __device__ uint4 edit_chunk(const Rule& rule, uint4 chunk, const Index3& first) {
   if constexpr (requires { rule.on_four_bytes(chunk.x); }) {
@@ -39,54 +47,94 @@ template <class T, class Rule> __device__ uint4 edit_chunk(const Rule& rule, uin
   }
 }
 
-/// A thread takes the same aligned 16 bytes of several rows. A rule that ignores the old voxel loads nothing.
-template <class T, class Rule>
-__global__ void __launch_bounds__(kEditThreads)
-    edit_chunks(std::byte* data, Index3 strides, Vec3<std::int32_t> size, Index3 origin, Rule rule) {
-  constexpr int chunk_voxels = 16 / sizeof(T);
-  const auto chunk = static_cast<int>(blockIdx.y * blockDim.x + threadIdx.x);
-  const auto first_y = static_cast<int>(blockIdx.x * kEditRowsInFlight * blockDim.y + threadIdx.y);
-  for (auto z = static_cast<int>(blockIdx.z); z < size.z; z += static_cast<int>(gridDim.z)) {
-    T* rows[kEditRowsInFlight];
-    int firsts[kEditRowsInFlight];
-    bool is_full[kEditRowsInFlight];
-    uint4 loaded[kEditRowsInFlight];
+/// The rows of one warp.
+template <class T> struct WarpRows {
+  std::byte* first;
+  std::int64_t step;
+  /// It may be more than the warp takes, or negative.
+  int count;
+  int row_bytes;
+  Index3 origin;
+
+  /// The bytes of a row before its first whole sector.
+  [[nodiscard]] __device__ int head_of(int row) const {
+    return static_cast<int>(-reinterpret_cast<std::uintptr_t>(first + row * step) % kSector);
+  }
+  [[nodiscard]] __device__ Index3 index_of(int row, int byte) const {
+    return origin + Index3{byte / static_cast<int>(sizeof(T)), row, 0};
+  }
+
+  /// Each thread takes the 16 bytes at `along` in each row's whole sectors. A rule that ignores them loads none.
+  template <class Rule> __device__ void edit_whole_sectors(int along, const Rule& rule) const {
+    const auto has_chunk = [&](int row) { return row < count && head_of(row) + (along | (kSector - 1)) < row_bytes; };
+    const auto chunk_of = [&](int row) {
+      return reinterpret_cast<uint4*>(first + row * step + (head_of(row) + along));
+    };
+    uint4 chunks[kEditRowsInFlight];
 #pragma unroll
-    for (unsigned i = 0; i < kEditRowsInFlight; ++i) {
-      const int y = first_y + static_cast<int>(i * blockDim.y);
-      rows[i] = reinterpret_cast<T*>(data + y * strides.y + z * strides.z);
-      firsts[i] = chunk * chunk_voxels - static_cast<int>(reinterpret_cast<std::uintptr_t>(rows[i]) % 16 / sizeof(T));
-      is_full[i] = y < size.y && firsts[i] >= 0 && firsts[i] + chunk_voxels <= size.x;
-      loaded[i] = is_full[i] ? *reinterpret_cast<const uint4*>(rows[i] + firsts[i]) : uint4{};
+    for (int row = 0; row < kEditRowsInFlight; ++row) {
+      chunks[row] = has_chunk(row) ? *chunk_of(row) : uint4{};
     }
 #pragma unroll
-    for (unsigned i = 0; i < kEditRowsInFlight; ++i) {
-      const int y = first_y + static_cast<int>(i * blockDim.y);
-      if (is_full[i]) {
-        *reinterpret_cast<uint4*>(rows[i] + firsts[i]) =
-            edit_chunk<T>(rule, loaded[i], origin + Index3{firsts[i], y, z});
-      } else if (y < size.y) {
-#pragma unroll 1
-        for (int x = max(firsts[i], 0); x < min(firsts[i] + chunk_voxels, size.x); ++x) {
-          rows[i][x] = rule(rows[i][x], origin + Index3{x, y, z});
+    for (int row = 0; row < kEditRowsInFlight; ++row) {
+      if (has_chunk(row)) {
+        *chunk_of(row) = edit_chunk<T>(rule, chunks[row], index_of(row, head_of(row) + along));
+      }
+    }
+  }
+
+  /// Each lane takes a voxel of the part sectors at both ends of each row.
+  template <class Rule> __device__ void edit_ends(int lane, const Rule& rule) const {
+    const auto byte_of = [&](int end) { // Or -1 if the lane has none there.
+      const int head = min(head_of(end / 2), row_bytes);
+      const int byte = (end % 2 == 0 ? 0 : head + ((row_bytes - head) & -kSector)) + lane * static_cast<int>(sizeof(T));
+      return end / 2 < count && byte < (end % 2 == 0 ? head : row_bytes) ? byte : -1;
+    };
+    const auto voxel_of = [&](int end) { return reinterpret_cast<T*>(first + end / 2 * step + byte_of(end)); };
+    T voxels[2 * kEditRowsInFlight];
+#pragma unroll
+    for (int end = 0; end < 2 * kEditRowsInFlight; ++end) {
+      voxels[end] = byte_of(end) >= 0 ? *voxel_of(end) : T{};
+    }
+#pragma unroll
+    for (int end = 0; end < 2 * kEditRowsInFlight; ++end) {
+      // Writing part of a sector is slow unless it is in the cache. The comparison makes every rule load it.
+      if (byte_of(end) >= 0) {
+        const T edited = rule(voxels[end], index_of(end / 2, byte_of(end)));
+        if (std::bit_cast<BitsOf<T>>(edited) != std::bit_cast<BitsOf<T>>(voxels[end])) {
+          *voxel_of(end) = edited;
         }
       }
     }
   }
+};
+
+/// A block takes 512 bytes of 32 rows, or if it is in a column past those of the whole sectors, their ends.
+template <class T, class Rule>
+__global__ void __launch_bounds__(32 * kEditWarps)
+    edit_sectors(std::byte* data, Index3 strides, Vec3<int> size, Index3 origin, unsigned columns, Rule rule) {
+  const auto column_start = static_cast<int>(blockIdx.x % columns * 512);
+  const auto y = static_cast<int>((blockIdx.x / columns * kEditWarps + threadIdx.y) * kEditRowsInFlight);
+  const auto lane = static_cast<int>(threadIdx.x);
+  const WarpRows<T> rows{data + y * strides.y + blockIdx.y * strides.z, strides.y, size.y - y,
+                         size.x * static_cast<int>(sizeof(T)), origin + Index3{0, y, blockIdx.y}};
+  column_start < rows.row_bytes ? rows.edit_whole_sectors(column_start + 16 * lane, rule) : rows.edit_ends(lane, rule);
 }
 
 template <class T, class Rule>
 void queue_edit(Stream stream, const MutableVolumeView& rows, const Index3& origin, const Rule& rule) {
-  constexpr unsigned most_layers = 65535;
+  constexpr std::int64_t most_layers = 65535;
+  constexpr unsigned block_rows = kEditWarps * kEditRowsInFlight;
   const auto size = rows.info.size.as<unsigned>();
-  const bool aligned = (reinterpret_cast<std::intptr_t>(rows.data) | rows.strides.y | rows.strides.z) % 16 == 0;
-  const unsigned chunks = (size.x * sizeof(T) + (aligned ? 15 : 30)) / 16;
-  const unsigned across = chunks >= 4 * kEditThreads ? kEditThreads : std::min(std::bit_ceil(chunks), 32U);
-  const unsigned block_rows = kEditThreads / across * kEditRowsInFlight;
-  const dim3 grid((size.y + block_rows - 1) / block_rows, (chunks + across - 1) / across,
-                  std::min(size.z, most_layers));
-  edit_chunks<T><<<grid, dim3(across, kEditThreads / across), 0, stream>>>(
-      rows.data, rows.strides, rows.info.size.as<std::int32_t>(), origin, rule);
+  const unsigned row_bytes = size.x * sizeof(T);
+  const bool has_ends =
+      (reinterpret_cast<std::intptr_t>(rows.data) | rows.strides.y | rows.strides.z | row_bytes) % kSector != 0;
+  const unsigned columns = (row_bytes + 511) / 512 + (has_ends ? 1 : 0);
+  for (std::int64_t z = 0; z < size.z; z += most_layers) {
+    const dim3 grid((size.y + block_rows - 1) / block_rows * columns, std::min(size.z - z, most_layers));
+    edit_sectors<T><<<grid, dim3(32, kEditWarps), 0, stream>>>(rows.data + z * rows.strides.z, rows.strides,
+                                                               size.as<int>(), origin + Index3{0, 0, z}, columns, rule);
+  }
 }
 
 constexpr RunsOn kCompiledFor = RunsOn::any_device;
