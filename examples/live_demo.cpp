@@ -101,6 +101,20 @@ void write_versions(const Demo& demo, Turns turns) {
   }
 }
 
+/// Shows what lies above the level.
+Image draw(const Context& context, const Lease& lease, const Demo& demo) {
+  if (demo.volume.empty()) { // Blue on the surface, and orange where a cut shows the core.
+    const Rgb blue{70, 160, 230};
+    return render(context, lease,
+                  {.elevation = 25,
+                   .zoom = 1.5,
+                   .transfer = {{0, blue, 0}, {0.2, blue, 1}, {0.7, blue, 1}, {1.2, {255, 170, 50}, 1}}});
+  }
+  const double most = value_range(context, lease).value_or(ValueRange{}).max;
+  return render(context, lease,
+                {.window = most > demo.level ? std::optional(ValueRange{demo.level, most}) : std::nullopt});
+}
+
 void mesh_versions(const Demo& demo, Turns turns) {
   if (!turns.await()) {
     return;
@@ -119,14 +133,8 @@ void mesh_versions(const Demo& demo, Turns turns) {
     turns.pass();
   } while (turns.await());
   write_mesh(demo.output, mesh);
-  const Lease last = reader.lease();
-  const double most = value_range(context, last).value_or(ValueRange{}).max;
   const std::filesystem::path picture = std::filesystem::path(demo.output).replace_extension(".png");
-  write_png(picture,
-            render(context, last,
-                   {.elevation = 25,
-                    .zoom = demo.volume.empty() ? 1.5 : 1,
-                    .window = most > demo.level ? std::optional(ValueRange{demo.level, most}) : std::nullopt}));
+  write_png(picture, draw(context, reader.lease(), demo));
   fmt::print("reader: wrote {} and {}\n", demo.output, picture.string());
 }
 
