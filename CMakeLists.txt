@@ -1,5 +1,10 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(cubrick VERSION 0.1.0 LANGUAGES CXX)
+
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Cubrick needs GCC 16 or later, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_ID} "
+                      "${CMAKE_CXX_COMPILER_VERSION}. Remove ${CMAKE_BINARY_DIR}, and name one in CXX.")
+endif()
 
 set(CUBRICK_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO (if there is a toolkit), ON or OFF")
 set(CUBRICK_CUDA_ARCHS local CACHE STRING "local (one GPU), release (7.5 and up), or a list such as 80;90")

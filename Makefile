@@ -2,6 +2,7 @@
 BUILD ?= build
 CUDA ?= AUTO
 CUDA_ARCHS ?= local
+SHARED ?= OFF
 CMAKE_FLAGS ?=
 
 # Passed through the environment, so that any file name stays one word.
@@ -11,7 +12,7 @@ unexport VOLUME LEVEL
 MAKEOVERRIDES :=
 
 configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCUBRICK_CUDA=$(CUDA) \
-	'-DCUBRICK_CUDA_ARCHS=$(CUDA_ARCHS)' $(CMAKE_FLAGS)
+	'-DCUBRICK_CUDA_ARCHS=$(CUDA_ARCHS)' -DBUILD_SHARED_LIBS=$(SHARED) $(CMAKE_FLAGS)
 
 .PHONY: build demo test bench build-all gpu-bundle lint format clean
 .NOTPARALLEL:
@@ -39,6 +40,7 @@ bench: build-all
 	$(BUILD)/bin/cubrick-bench '--benchmark_filter=$(or $(FILTER),.)'
 
 gpu-bundle: CUDA = ON
+gpu-bundle: SHARED = ON
 gpu-bundle: build-all
 	@scripts/install-packages bundle
 	scripts/make-gpu-bundle $(BUILD)

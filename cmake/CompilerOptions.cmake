@@ -1,8 +1,10 @@
 # Options for everything in this project. None of them reaches a project that links the library.
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CUDA_STANDARD 20) # nvcc has C++23 only from 13.3.
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${CUBRICK_WERROR})
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
@@ -14,11 +16,7 @@ endif()
 
 # The back ends agree to the bit only if neither compiler fuses a multiply and an add on its own.
 set(cxx_options -Wall -Wextra -Wshadow -ffp-contract=off)
-set(cuda_options --fmad=false --expt-relaxed-constexpr -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
-if(CUBRICK_WERROR)
-  list(APPEND cxx_options -Werror)
-  list(APPEND cuda_options --Werror=all-warnings)
-endif()
+set(cuda_options --fmad=false -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
 if(CUBRICK_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   list(APPEND cxx_options ${sanitizers} -O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)

@@ -13,7 +13,7 @@ find_library(NIFTI_LIBRARY nifti2 REQUIRED)
 # These hold the code of both back ends.
 set(shared_sources edit/rules.cu sample/sampler.cu render/rays.cu)
 
-add_library(cubrick STATIC ${shared_sources}
+add_library(cubrick ${shared_sources}
   core/boxes.cpp core/byte_size.cpp core/descriptor.cpp core/geometry.cpp
   device/account.cpp device/backend_cpu.cpp device/context.cpp device/describe.cpp device/device.cpp
   device/host_copy.cpp device/inventory.cpp device/parallel.cpp device/probe_cpu.cpp
@@ -34,8 +34,9 @@ add_library(cubrick STATIC ${shared_sources}
   io/nifti.cpp io/nrrd.cpp io/output_file.cpp io/picture_file.cpp io/text_reader.cpp io/tiff.cpp
   io/tiff_description.cpp io/units.cpp io/volume_file.cpp)
 add_library(cubrick::cubrick ALIAS cubrick)
+set_target_properties(cubrick PROPERTIES DEFINE_SYMBOL "") # So that both kinds of library share their objects.
 
-target_compile_features(cubrick PUBLIC cxx_std_20)
+target_compile_features(cubrick INTERFACE cxx_std_20) # nvcc reads the public headers.
 target_include_directories(cubrick PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_include_directories(cubrick SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(cubrick PRIVATE
@@ -52,7 +53,8 @@ if(CUBRICK_HAS_CUDA)
     surface/classify_cuda.cu surface/passes_cuda.cu
     share/shared_memory_cuda.cpp
     transfer/array_cuda.cpp transfer/ipc_cuda.cpp)
-  target_link_libraries(cubrick PRIVATE CUDA::cudart_static)
+  target_link_libraries(cubrick PUBLIC ${CUBRICK_CUDA_RUNTIME})
+  target_compile_options(cubrick PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
   list(JOIN CUBRICK_MACHINE_CODE , machine_code)
   set_source_files_properties(device/probe_cuda.cpp PROPERTIES COMPILE_DEFINITIONS
     "CUBRICK_MACHINE_CODE=${machine_code};CUBRICK_PORTABLE_CODE=${CUBRICK_PORTABLE_CODE}")

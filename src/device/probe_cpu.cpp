@@ -69,7 +69,7 @@ HostMemory host_memory(const fs::path& root) {
       apply_group(root,
                   {"sys/fs/cgroup", {"memory.max", "memory.high"}, "memory.current", {"active_file", "inactive_file"}},
                   group, memory);
-    } else if (controllers.find("memory") != std::string::npos) {
+    } else if (controllers.contains("memory")) {
       apply_group(root,
                   {"sys/fs/cgroup/memory",
                    {"memory.limit_in_bytes"},

@@ -131,7 +131,7 @@ std::unique_ptr<VolumeFile> open_nifti(const fs::path& path) {
   std::uint32_t size = 0;
   std::memcpy(&size, start.data(), sizeof size);
   for (const bool swapped : {false, true}) {
-    const std::uint32_t header_bytes = swapped ? __builtin_bswap32(size) : size;
+    const std::uint32_t header_bytes = swapped ? std::byteswap(size) : size;
     if (header_bytes == sizeof(nifti_1_header)) {
       return open_with<nifti_1_header>(path, header_path, bytes, swapped);
     }

@@ -40,7 +40,7 @@ std::optional<std::string> TextReader::line() {
   if (text.ends_with('\r')) {
     text.pop_back();
   }
-  if (first && text.find('\r') != std::string::npos) {
+  if (first && text.contains('\r')) {
     throw FileError("its lines end in a bare carriage return: save it with Unix or Windows line ends");
   }
   return first && text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;

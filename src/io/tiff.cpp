@@ -158,8 +158,7 @@ std::unique_ptr<VolumeFile> open_tiff(const std::filesystem::path& path) {
   }
   // ImageJ's large stacks, and tifffile's truncated ones, have one page that all the slices follow.
   const std::string_view description = tiff->field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-  const bool contiguous =
-      description.starts_with("ImageJ=") || description.find("\"truncated\": true") != std::string_view::npos;
+  const bool contiguous = description.starts_with("ImageJ=") || description.contains("\"truncated\": true");
   if (pages > 1 || !contiguous || TIFFIsTiled(tiff->get()) != 0 ||
       tiff->field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) {
     fail<FileError>("its description lists {} slices, but its pages number {}", info.size.z, pages);

@@ -70,7 +70,7 @@ void apply_shape(std::string_view list, VolumeInfo& info) {
 void apply_tiff_description(std::string_view description, const Vec3d& pixel_size, VolumeInfo& info) {
   if (description.starts_with("ImageJ=")) {
     apply_imagej(description, pixel_size, info);
-  } else if (description.find("<OME") != std::string_view::npos) {
+  } else if (description.contains("<OME")) {
     apply_ome(description, info);
   }
   for (const std::string_view key : {"\"shape\": [", "shape=("}) {

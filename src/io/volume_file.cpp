@@ -42,7 +42,7 @@ void require_one_data_file(std::string_view field) {
   const bool ends_in_number =
       words.size() > 1 && words.back().find_first_not_of("-0123456789") == std::string_view::npos;
   const bool list = !words.empty() && words.front() == "LIST" && (words.size() == 1 || words.back().size() <= 2);
-  if (list || (ends_in_number && field.find('%') != std::string_view::npos)) {
+  if (list || (ends_in_number && field.contains('%'))) {
     throw FileError("its data is spread over several files, which is not supported: save it as one");
   }
 }

@@ -10,7 +10,7 @@ namespace cubrick {
 
 std::string_view to_string(VoxelType type) {
   constexpr std::array names{"int8", "uint8", "int16", "uint16", "int32", "uint32", "float32", "float64"};
-  return names.at(static_cast<std::size_t>(type));
+  return names.at(std::to_underlying(type));
 }
 
 std::string_view to_string(Space space) {

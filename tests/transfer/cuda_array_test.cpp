@@ -20,7 +20,8 @@ void transfer(const Array& array, Bytes& host_bytes, cudaMemcpyKind kind) {
   copy.extent = extent_of(array.size());
   copy.kind = kind;
   const std::size_t pitch = copy.extent.width * array.element_bytes();
-  (kind == cudaMemcpyHostToDevice ? copy.srcPtr : copy.dstPtr) = {host_bytes.data(), pitch, pitch, copy.extent.height};
+  (kind == cudaMemcpyHostToDevice ? copy.srcPtr : copy.dstPtr) =
+      cudaPitchedPtr{host_bytes.data(), pitch, pitch, copy.extent.height};
   (kind == cudaMemcpyHostToDevice ? copy.dstArray : copy.srcArray) = array.get();
   ASSERT_EQ(cudaMemcpy3D(&copy), cudaSuccess);
 }
