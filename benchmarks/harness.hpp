@@ -38,6 +38,14 @@ template <class Sample> double median_of(Sample&& sample) {
   return samples[samples.size() / 2];
 }
 
+/// The median time of `run`, each time after `prepare`.
+template <class Prepare, class Run> double median_after(Prepare prepare, Run run) {
+  return median_of([&] {
+    prepare();
+    return seconds_of(run);
+  });
+}
+
 struct Result {
   double seconds;
   /// Ratios and targets.
@@ -47,10 +55,12 @@ struct Result {
 /// Registers a row of the table. It runs only if the filter picks it.
 void add_benchmark(const std::string& name, std::function<Result()> run);
 
-/// Such as "1.31x floor (target 1.6: met)".
+/// Such as "1.31x floor (target 1.6: met)". A bound of zero is no target.
 std::string against_target(double value, std::string_view unit, double most);
 /// The same for a target that is a lower bound.
 std::string against_least(double value, std::string_view unit, double least);
+/// Such as "plain CAS 7.1 ms; ".
+std::string baseline(std::string_view name, double seconds);
 
 void add_surface_benchmarks(Device device);
 void add_share_benchmarks(Device device);
@@ -58,6 +68,9 @@ void add_edit_benchmarks(Device device);
 void add_picture_benchmarks(Device device);
 void add_array_benchmarks(Device gpu);
 void add_transfer_benchmarks(Device gpu);
+void add_gpu_hash_benchmarks(Device gpu);
+void add_gpu_primitive_benchmarks(Device gpu);
+void add_cpu_toolkit_benchmarks();
 void add_large_file_benchmarks();
 
 /// The second process of the sharing benchmarks.

@@ -38,11 +38,21 @@ void add_benchmark(const std::string& name, std::function<Result()> run) {
 }
 
 std::string against_target(double value, std::string_view unit, double most) {
+  if (most == 0) {
+    return fmt::format("{:.3g}{}", value, unit);
+  }
   return fmt::format("{:.3g}{} (target {}: {})", value, unit, most, value <= most ? "met" : "MISSED");
 }
 
 std::string against_least(double value, std::string_view unit, double least) {
+  if (least == 0) {
+    return against_target(value, unit, 0);
+  }
   return fmt::format("{:.3g}{} (at least {}: {})", value, unit, least, value >= least ? "met" : "MISSED");
+}
+
+std::string baseline(std::string_view name, double seconds) {
+  return fmt::format("{} {:.4g} ms; ", name, 1000 * seconds);
 }
 
 } // namespace cubrick::bench
@@ -63,6 +73,8 @@ int main(int argc, char** argv) try {
 #ifdef CUBRICK_HAS_CUDA
     bench::add_transfer_benchmarks(measured.front());
     bench::add_array_benchmarks(measured.front());
+    bench::add_gpu_hash_benchmarks(measured.front());
+    bench::add_gpu_primitive_benchmarks(measured.front());
 #endif
   }
   for (const Device device : measured) {
@@ -71,6 +83,7 @@ int main(int argc, char** argv) try {
     bench::add_edit_benchmarks(device);
     bench::add_picture_benchmarks(device);
   }
+  bench::add_cpu_toolkit_benchmarks();
   bench::add_large_file_benchmarks();
   bench::TableReporter table;
   return benchmark::RunSpecifiedBenchmarks(&table) > 0 ? 0 : 1;

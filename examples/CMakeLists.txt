@@ -3,7 +3,7 @@ find_package(fmt REQUIRED)
 add_executable(cubrick-demo live_demo.cpp)
 target_link_libraries(cubrick-demo PRIVATE cubrick::cubrick fmt::fmt)
 
-foreach(example IN ITEMS simulation stencil)
+foreach(example IN ITEMS downsample simulation stencil)
   add_executable(cubrick-${example} ${example}.cu)
   target_link_libraries(cubrick-${example} PRIVATE cubrick::cubrick)
   if(NOT CUBRICK_HAS_CUDA)

@@ -3,6 +3,7 @@
 //   cubrick-stencil [auto|cpu|cuda]
 
 #include <cubrick/cubrick.hpp>
+#include <cubrick/for_each.hpp>
 
 #include <iostream>
 #include <vector>
@@ -31,26 +32,6 @@ struct Smooth {
   }
 };
 
-#ifdef __CUDACC__
-__global__ void smooth_kernel(Smooth smooth, std::int64_t count) {
-  if (const std::int64_t index = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; index < count) {
-    smooth(index);
-  }
-}
-#endif
-
-void run([[maybe_unused]] const Context& context, const Smooth& smooth, std::int64_t count) {
-#ifdef __CUDACC__
-  if (context.device().is_cuda()) {
-    smooth_kernel<<<(count + 255) / 256, 256, 0, context.stream()>>>(smooth, count);
-    return;
-  }
-#endif
-  for (std::int64_t index = 0; index < count; ++index) {
-    smooth(index);
-  }
-}
-
 } // namespace
 
 int main(int argc, char** argv) try {
@@ -63,17 +44,17 @@ int main(int argc, char** argv) try {
   const Context context(choose_device(argc > 1 ? argv[1] : "auto"), Budget{voxels.size() * sizeof(float) / 8});
 
   const auto smooth_chunk = [&](const Chunk& chunk) {
-    run(context,
-        {reinterpret_cast<const float*>(chunk.input.data), chunk.input.info.size,
-         reinterpret_cast<float*>(chunk.output.data), (chunk.owned.first - chunk.layers.first) * size.x * size.y},
-        chunk.output.info.voxels());
+    for_each(context, chunk.output.info.voxels(),
+             Smooth{reinterpret_cast<const float*>(chunk.input.data), chunk.input.info.size,
+                    reinterpret_cast<float*>(chunk.output.data),
+                    (chunk.owned.first - chunk.layers.first) * size.x * size.y});
   };
   // The stencil reaches one layer each way. open_volume(path) would do as a source too.
   const StreamReport report = stream_chunks(context, view_of(voxels.data(), size), smooth_chunk,
                                             view_of(smoothed.data(), size), {.overlap = 2, .most_layers = 32});
 
   std::vector<float> whole(voxels.size());
-  run(Context(Device::cpu()), {voxels.data(), size, whole.data(), 0}, product(size));
+  for_each(Context(Device::cpu()), product(size), Smooth{voxels.data(), size, whole.data(), 0});
   std::cout << report.chunks << " chunks on " << context.device() << " took " << context.memory_use().peak << " of "
             << context.budget() << " bytes, and " << (smoothed == whole ? "match" : "differ from") << " one pass\n";
   return smoothed == whole ? 0 : 1;

@@ -11,18 +11,20 @@ find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 find_library(NIFTI_LIBRARY nifti2 REQUIRED)
 
 # These hold the code of both back ends.
-set(shared_sources edit/rules.cu sample/sampler.cu render/rays.cu)
+set(shared_sources parallel/positions.cu hash/passes.cu edit/rules.cu sample/sampler.cu render/rays.cu)
 
 add_library(cubrick ${shared_sources}
   core/boxes.cpp core/byte_size.cpp core/descriptor.cpp core/geometry.cpp
   device/account.cpp device/backend_cpu.cpp device/context.cpp device/describe.cpp device/device.cpp
-  device/host_copy.cpp device/inventory.cpp device/parallel.cpp device/probe_cpu.cpp
+  device/host_copy.cpp device/inventory.cpp device/parallel.cpp device/probe_cpu.cpp device/timer.cpp
   memory/buffer.cpp memory/chunks.cpp
   volume/access.cpp volume/brick_ranges.cpp volume/bricks.cpp volume/copier.cpp volume/copy.cpp volume/parts.cpp
   volume/range.cpp volume/view.cpp volume/volume.cpp
+  parallel/operands.cpp parallel/sort.cpp
+  hash/store.cpp
   stream/pipeline.cpp stream/plan.cpp stream/stream_chunks.cpp stream/value_range.cpp stream/worker.cpp
   edit/brush.cpp edit/stored.cpp edit/target.cpp
-  sample/sample.cpp sample/slice.cpp
+  sample/sample.cpp sample/slice.cpp sample/values.cpp
   render/draw_slice.cpp render/render.cpp render/scene.cpp render/window.cpp
   surface/brick_sides.cpp surface/classify_cpu.cpp surface/extraction.cpp surface/isosurface.cpp
   surface/passes_cpu.cpp surface/slabs.cpp surface/stream_isosurface.cpp surface/threshold.cpp
@@ -40,7 +42,7 @@ target_compile_features(cubrick INTERFACE cxx_std_20) # nvcc reads the public he
 target_include_directories(cubrick PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_include_directories(cubrick SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(cubrick PRIVATE
-  BZip2::BZip2 fmt::fmt hwy::hwy PNG::PNG TBB::tbb Threads::Threads TIFF::TIFF ZLIB::ZLIB ${NIFTI_LIBRARY})
+  BZip2::BZip2 fmt::fmt hwy::hwy hwy::hwy_contrib PNG::PNG TBB::tbb Threads::Threads TIFF::TIFF ZLIB::ZLIB ${NIFTI_LIBRARY})
 # Every CPU with SSSE3 but not SSE4 is from before 2012, and gets the portable code.
 target_compile_definitions(cubrick PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 target_compile_options(cubrick PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-math-errno)
@@ -48,7 +50,8 @@ target_compile_options(cubrick PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-f
 if(CUBRICK_HAS_CUDA)
   target_sources(cubrick PRIVATE
     device/backend_cuda.cpp device/cuda_calls.cpp device/memory_pool_cuda.cpp device/primary_context_cuda.cpp
-    device/probe_cuda.cpp device/staging_ring_cuda.cpp
+    device/launch_cuda.cpp device/probe_cuda.cpp device/staging_ring_cuda.cpp
+    parallel/cub_call_cuda.cpp
     volume/access_cuda.cpp volume/brick_ranges_cuda.cu volume/parts_cuda.cu volume/range_cuda.cu
     surface/classify_cuda.cu surface/passes_cuda.cu
     share/shared_memory_cuda.cpp

@@ -15,11 +15,16 @@ add_executable(cubrick-test-peer device/scenarios.cpp share/peer.cpp)
 target_include_directories(cubrick-test-peer PRIVATE .)
 target_link_libraries(cubrick-test-peer PRIVATE cubrick::cubrick)
 
-add_executable(cubrick-tests
-  support/files.cpp support/kernels.cu support/main.cpp support/process.cpp
-  device/device_test.cpp device/host_memory_test.cpp device/inventory_test.cpp
-  memory/buffer_test.cpp memory/chunks_test.cpp
+# These hold the code of both back ends.
+set(shared_sources
+  support/kernels.cu parallel/primitives_test.cu parallel/sort_test.cu parallel/threads_test.cu hash/ref_test.cu)
+
+add_executable(cubrick-tests ${shared_sources}
+  support/files.cpp support/main.cpp support/process.cpp
+  device/device_test.cpp device/host_memory_test.cpp device/inventory_test.cpp device/timer_test.cpp
+  memory/allocator_test.cpp memory/buffer_test.cpp memory/chunks_test.cpp
   volume/volume_test.cpp
+  hash/map_test.cpp
   stream/stream_test.cpp
   edit/brush_test.cpp edit/edit_test.cpp
   sample/sample_test.cpp
@@ -34,14 +39,16 @@ target_include_directories(cubrick-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(cubrick-tests SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(cubrick-tests PRIVATE
   cubrick::cubrick GTest::gtest hwy::hwy nlohmann_json::nlohmann_json PNG::PNG rapidcheck TIFF::TIFF ZLIB::ZLIB)
-add_dependencies(cubrick-tests cubrick-cli cubrick-demo cubrick-simulation cubrick-stencil cubrick-test-peer)
+add_dependencies(cubrick-tests cubrick-cli cubrick-demo cubrick-downsample cubrick-simulation cubrick-stencil cubrick-test-peer)
 if(CUBRICK_HAS_CUDA)
-  target_sources(cubrick-tests PRIVATE device/cuda_test.cpp transfer/cuda_array_test.cpp transfer/cuda_ipc_test.cpp)
+  target_sources(cubrick-tests PRIVATE
+    device/cuda_test.cpp device/launch_test.cu transfer/cuda_array_test.cpp transfer/cuda_ipc_test.cpp)
   add_executable(cubrick-test-simulator transfer/simulator.cu)
   target_link_libraries(cubrick-test-simulator PRIVATE ${CUBRICK_CUDA_RUNTIME})
   add_dependencies(cubrick-tests cubrick-test-simulator)
+  add_subdirectory(compiled)
 else()
-  set_source_files_properties(support/kernels.cu PROPERTIES LANGUAGE CXX)
+  set_source_files_properties(${shared_sources} PROPERTIES LANGUAGE CXX)
 endif()
 
 # Serial, because some tests watch the GPU's free memory.

@@ -11,6 +11,10 @@
 namespace cubrick {
 namespace detail {
 
+/// Within the budget, and null for no elements. Throws OutOfMemory.
+[[nodiscard]] void* allocate(const Context& context, std::size_t count, std::size_t element_bytes);
+void deallocate(const Context& context, void* memory, std::size_t bytes) noexcept;
+
 /// The untyped part of Buffer.
 class Allocation {
 public:

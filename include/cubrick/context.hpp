@@ -62,6 +62,10 @@ public:
   void reset_peak() const;
   /// Freed memory is kept for reuse. This gives it back to the system.
   void release_cached_memory() const;
+  /// From now on it keeps no more than this. A GPU's pool grows and shrinks in steps of 32 MiB, and what shares a step
+  /// with memory in use stays.
+  void limit_cached_memory(std::uint64_t bytes) const;
+  [[nodiscard]] std::uint64_t cached_memory() const;
 
   [[nodiscard]] detail::Backend& backend() const { return *backend_; }
 

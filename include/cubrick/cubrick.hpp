@@ -1,6 +1,6 @@
 #pragma once
 
-// All of the C++ interface. It compiles without CUDA.
+// The C++ interface. It compiles without CUDA. The kernel toolkit's headers are included one by one.
 #include <cubrick/array.hpp>
 #include <cubrick/brick_batch.hpp>
 #include <cubrick/bricks.hpp>

@@ -39,8 +39,8 @@ SurfaceReport write_isosurface(const Context& context, const VolumeSource& sourc
 /// These two also appear whole or not at all.
 void write_png(const std::filesystem::path& path, const Image& image);
 /// Writes a volume one voxel thick as a 2D NumPy array, slower axis first. It has the stored type, or float64 if
-/// there is a slope or an intercept to apply. Returns its shape.
+/// there is a slope or an intercept to apply. `across` is as for draw_slice. Returns its shape.
 std::array<std::int64_t, 2> write_npy(const std::filesystem::path& path, const Context& context,
-                                      const VolumeView& slice);
+                                      const VolumeView& slice, std::optional<Axis> across = {});
 
 } // namespace cubrick

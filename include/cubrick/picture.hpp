@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cubrick/buffer.hpp>
-#include <cubrick/source.hpp>
+#include <cubrick/sample.hpp>
 
 #include <vector>
 
@@ -25,7 +25,9 @@ struct Image {
 
 /// A grey picture of a volume one voxel thick, such as a slice(). `window` has the values that become black and
 /// white; by default it leaves out the rarest extremes. A small slice is enlarged, and what is not finite is black.
-[[nodiscard]] Image draw_slice(const Context& context, const VolumeView& slice, std::optional<ValueRange> window = {});
+/// If it is thin along several axes, `across` says which one was cut; by default it is the last.
+[[nodiscard]] Image draw_slice(const Context& context, const VolumeView& slice, std::optional<ValueRange> window = {},
+                               std::optional<Axis> across = {});
 
 enum class RenderMode : std::uint8_t { shaded, maximum };
 

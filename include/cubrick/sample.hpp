@@ -24,7 +24,8 @@ struct Plane {
   std::int64_t height = 0;
 
   /// A square grid, as fine as the volume's finest axis, that has `point` as one of its own and covers all that
-  /// the plane cuts of the volume. Throws InvalidArgument if that is nothing.
+  /// the plane cuts of the volume. Throws InvalidArgument if that is nothing. It is coarser where a side would
+  /// have over 2,048 steps, and over four times the volume's longest.
   [[nodiscard]] static Plane through(const VolumeInfo& volume, const Vec3d& point, const Vec3d& normal);
 };
 

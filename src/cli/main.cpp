@@ -50,6 +50,9 @@ void check_usage(const Arguments& arguments) {
   if (arguments.follow && !arguments.source.starts_with(cli::kLivePrefix)) {
     throw CLI::ValidationError("--follow", "only live:NAME has versions to follow");
   }
+  if (arguments.picture.window && cli::has_extension(arguments.output, ".npy")) {
+    throw CLI::ValidationError("--window", "only a .png picture has one");
+  }
   try {
     arguments.picture.validate();
   } catch (const InvalidArgument& error) {

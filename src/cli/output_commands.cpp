@@ -4,10 +4,12 @@
 #include "cli/progress_bar.hpp"
 #include "cli/result.hpp"
 #include "cli/source.hpp"
-#include "core/timer.hpp"
+#include "render/draw_slice.hpp"
+#include "sample/sampler.hpp"
 
 #include <cubrick/io.hpp>
 #include <cubrick/sample.hpp>
+#include <cubrick/timer.hpp>
 
 #include <algorithm>
 
@@ -67,15 +69,22 @@ Outcome picture_outcome(const Source& source, std::int64_t width, std::int64_t h
           ""};
 }
 
-Volume take_slice(const Source& source, const SliceArguments& wanted, const Monitor& monitor) {
+/// A budget that could not also draw the slice is refused before the source is read.
+Volume take_slice(const Source& source, const SliceArguments& wanted, bool is_drawn, const Monitor& monitor) {
   const VolumeInfo& info = source.volume().info();
+  const auto require_room = [&](const VolumeInfo& result, Cut cut) {
+    require_room_to_slice(source.context(), source.volume(), result, cut,
+                          is_drawn ? bytes_to_draw(result, wanted.axis) : 0);
+  };
   if (!wanted.normal) {
-    const std::int64_t index = wanted.index.value_or(info.size[static_cast<int>(wanted.axis)] / 2);
+    const std::int64_t index = wanted.index.value_or(info.size[std::to_underlying(wanted.axis)] / 2);
+    require_room(info.cropped(slice_box(info, wanted.axis, index)), Cut::along_axis);
     return slice(source.context(), source.volume(), wanted.axis, index, monitor);
   }
   const Vec3d centre = info.index_to_world.apply((info.size.as<double>() - Vec3d{1, 1, 1}) * 0.5);
-  return slice(source.context(), source.volume(), Plane::through(info, wanted.point.value_or(centre), *wanted.normal),
-               wanted.interpolation, monitor);
+  const Plane plane = Plane::through(info, wanted.point.value_or(centre), *wanted.normal);
+  require_room(slice_info(info, plane), Cut::oblique);
+  return slice(source.context(), source.volume(), plane, wanted.interpolation, monitor);
 }
 
 } // namespace
@@ -110,13 +119,14 @@ void run_mesh(const Arguments& arguments) {
 void run_slice(const Arguments& arguments) {
   Source opened(arguments, "cpu"); // One pass over a file is not worth starting a GPU for.
   write_each_version(arguments, opened, "slicing", [&](const Source& source, const Monitor& monitor) {
-    const Volume values = take_slice(source, arguments.slice, monitor);
-    if (has_extension(arguments.output, ".png")) {
-      const Image image = draw_slice(source.context(), values.view(), arguments.picture.window);
+    const bool is_drawn = has_extension(arguments.output, ".png");
+    const Volume values = take_slice(source, arguments.slice, is_drawn, monitor);
+    if (is_drawn) {
+      const Image image = draw_slice(source.context(), values.view(), arguments.picture.window, arguments.slice.axis);
       write_png(arguments.output, image);
       return picture_outcome(source, image.width, image.height, "pixels");
     }
-    const auto [rows, columns] = write_npy(arguments.output, source.context(), values.view());
+    const auto [rows, columns] = write_npy(arguments.output, source.context(), values.view(), arguments.slice.axis);
     return picture_outcome(source, columns, rows, "values");
   });
 }

@@ -90,13 +90,19 @@ void add_slice_options(CLI::App& slice, Arguments& arguments) {
   CLI::Option* index = add_parsed(slice, "--index", "INTEGER", "Where to cut it, from 0 (default: the middle)",
                                   [&wanted](std::string_view text) { wanted.index = number_in<std::int64_t>(text); });
   CLI::Option* normal = add_parsed(slice, "--normal", "X,Y,Z", "Cut across this world direction instead",
-                                   [&wanted](std::string_view text) { wanted.normal = vector_in(text); });
+                                   [&wanted](std::string_view text) {
+                                     wanted.normal = vector_in(text);
+                                     if (wanted.normal == Vec3d{}) {
+                                       throw CLI::ValidationError("--normal", "give a direction, not zero");
+                                     }
+                                   });
   normal->excludes(axis, index);
   add_parsed(slice, "--point", "X,Y,Z", "A world point on that plane (default: the centre)",
              [&wanted](std::string_view text) { wanted.point = vector_in(text); })
       ->needs(normal);
   add_choice(slice, "--interpolation", {"nearest", "trilinear"}, "Of the values on that plane (default: trilinear)",
-             wanted.interpolation);
+             wanted.interpolation)
+      ->needs(normal);
   add_window(slice, arguments, "The values that become black and white (default: from the slice)");
 }
 

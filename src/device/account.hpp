@@ -30,6 +30,10 @@ public:
   [[nodiscard]] MemoryUse use() const;
   void reset_peak() { peak_ = current_.load(); }
 
+  /// The most freed bytes that may be kept for reuse.
+  [[nodiscard]] std::uint64_t cache_limit() const { return cache_limit_; }
+  void limit_cache(std::uint64_t bytes) { cache_limit_ = bytes; }
+
 private:
   /// Returns the new total.
   std::uint64_t charge(std::uint64_t bytes);
@@ -39,6 +43,7 @@ private:
   std::uint64_t budget_;
   std::atomic<std::uint64_t> current_ = 0;
   std::atomic<std::uint64_t> peak_ = 0;
+  std::atomic<std::uint64_t> cache_limit_ = UINT64_MAX;
 };
 
 } // namespace cubrick

@@ -40,6 +40,9 @@ public:
   /// Whether other processes can map its memory.
   [[nodiscard]] virtual bool can_share() const { return true; }
 
+  /// As in DeviceInfo.
+  [[nodiscard]] virtual int compute_capability() const { return 0; }
+
   [[nodiscard]] virtual Stream stream() const { return nullptr; }
   virtual void synchronize() {}
   /// Runs the user's code with the device current, and throws if it failed to start a kernel.
@@ -49,12 +52,16 @@ public:
   [[nodiscard]] virtual Marker mark() { return nullptr; }
   /// Holds later work back until a lane has passed its marker.
   virtual void follow(const Marker& /*marker*/) {}
+  /// A marker that notes when it is passed, and the time between two such, once the later has been.
+  [[nodiscard]] virtual Marker mark_time() { return nullptr; }
+  [[nodiscard]] virtual double seconds_between(const Marker& /*start*/, const Marker& /*end*/) { return 0; }
 
   /// Uninitialised memory, aligned to at least 64 bytes, usable in stream order. It is already charged.
   [[nodiscard]] virtual void* allocate(std::size_t bytes) = 0;
   virtual void deallocate(void* memory, std::size_t bytes) noexcept = 0;
   virtual void release_cached_memory() = 0;
-  /// Releases cached memory for which the budget no longer has room.
+  [[nodiscard]] virtual std::uint64_t cached_bytes() { return 0; }
+  /// Releases cached memory for which the budget, or the cache's own limit, no longer has room.
   virtual void fit_cache_to_budget() = 0;
   /// The unit in which the device gives memory out.
   [[nodiscard]] virtual std::size_t page_bytes() const { return 1; }

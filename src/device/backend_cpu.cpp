@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
+#include <ranges>
 #include <vector>
 
 namespace cubrick::cpu {
@@ -49,7 +50,7 @@ public:
       madvise(static_cast<std::byte*>(kept) + used, rounded - used, MADV_DONTNEED);
       return kept;
     }
-    if (const MemoryUse use = account()->use(); use.current + kept_bytes() > use.peak) {
+    if (const MemoryUse use = account()->use(); use.current + cached_bytes() > use.peak) {
       evict(rounded);
     }
     fit_cache_to_budget();
@@ -66,14 +67,22 @@ public:
       std::free(memory);
       return;
     }
-    const std::scoped_lock lock(mutex_);
-    kept_.push_back({memory, round_up(bytes, kHugePage)});
+    {
+      const std::scoped_lock lock(mutex_);
+      kept_.push_back({memory, round_up(bytes, kHugePage)});
+    }
+    evict(less_or_zero(cached_bytes(), account()->cache_limit()));
   }
 
   void release_cached_memory() override { evict(SIZE_MAX); }
 
+  std::uint64_t cached_bytes() override {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::fold_left(kept_ | std::views::transform(&Block::bytes), std::uint64_t{0}, std::plus{});
+  }
+
   void fit_cache_to_budget() override {
-    evict(less_or_zero(account()->use().current + kept_bytes(), account()->budget()));
+    evict(less_or_zero(cached_bytes(), std::min(account()->left(), account()->cache_limit())));
   }
 
   void queue_copy(void* target, const void* source, std::size_t bytes) override {
@@ -127,15 +136,6 @@ private:
     void* memory = match->memory;
     kept_.erase(match);
     return memory;
-  }
-
-  std::size_t kept_bytes() {
-    const std::scoped_lock lock(mutex_);
-    std::size_t total = 0;
-    for (const Block& block : kept_) {
-      total += block.bytes;
-    }
-    return total;
   }
 
   /// Frees the longest-kept blocks until `bytes` are freed or none is left.

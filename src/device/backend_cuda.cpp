@@ -48,7 +48,7 @@ void CudaBackend::run_current(const std::function<void()>& work) {
   const DeviceScope scope(device().ordinal);
   cudaGetLastError(); // An older error is not this work's.
   work();
-  check(cudaGetLastError(), "start a kernel");
+  check_last_error("start a kernel");
 }
 
 std::shared_ptr<detail::Backend> CudaBackend::borrow_lane() {
@@ -64,9 +64,21 @@ std::shared_ptr<detail::Backend> CudaBackend::borrow_lane() {
           }};
 }
 
-Marker CudaBackend::mark() {
+Marker CudaBackend::mark() { return record(cudaEventDisableTiming); }
+Marker CudaBackend::mark_time() { return record(cudaEventDefault); }
+
+double CudaBackend::seconds_between(const Marker& start, const Marker& end) {
+  const DeviceScope scope(device().ordinal);
+  auto* const last = static_cast<cudaEvent_t>(end.get());
+  float milliseconds = 0;
+  check(cudaEventSynchronize(last), "finish the work on the GPU");
+  check(cudaEventElapsedTime(&milliseconds, static_cast<cudaEvent_t>(start.get()), last), "read a timer");
+  return milliseconds / 1000.0;
+}
+
+Marker CudaBackend::record(unsigned flags) {
   const Turn turn(*this);
-  std::shared_ptr<CUevent_st> event = make_event(device().ordinal);
+  std::shared_ptr<CUevent_st> event = make_event(device().ordinal, flags);
   check(cudaEventRecord(event.get(), stream()), "record an event");
   return event;
 }
@@ -83,6 +95,18 @@ std::uint64_t* CudaBackend::open_mailbox() {
     mailbox_ = own(device().ordinal, pinned, cudaFreeHost);
   }
   return static_cast<std::uint64_t*>(mailbox_.get());
+}
+
+std::span<std::byte> CudaBackend::kept_scratch() {
+  constexpr std::size_t bytes = 64 * kKiB;
+  if (!scratch_ && account()->left() >= 64 * bytes) {
+    auto* const memory = static_cast<std::byte*>(account()->spend(bytes, [&] { return allocate(bytes); }));
+    scratch_ = own(device().ordinal, memory, [pool = pool_, stream = stream_, account = account()](std::byte* owned) {
+      account->refund(bytes);
+      pool->deallocate(owned, bytes, stream.get());
+    });
+  }
+  return {scratch_.get(), scratch_ ? bytes : 0};
 }
 
 void CudaBackend::await_mail(std::span<std::uint64_t> mailbox) {
@@ -131,9 +155,15 @@ void CudaBackend::release_staging() noexcept {
 
 void CudaBackend::release_cached_memory() {
   const Turn turn(*this);
+  scratch_.reset();
   release_rings();
   pool_->keep_at_most(0, stream());
   host_->release_cached_memory();
+}
+
+std::uint64_t CudaBackend::cached_bytes() {
+  const Turn turn(*this);
+  return pool_->idle_bytes();
 }
 
 std::uint64_t CudaBackend::room_up_to(std::uint64_t wanted) {

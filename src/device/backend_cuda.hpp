@@ -20,16 +20,20 @@ public:
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
   [[nodiscard]] std::shared_ptr<Backend> host() override { return host_; }
   [[nodiscard]] bool can_share() const override { return info_.ipc; }
+  [[nodiscard]] int compute_capability() const override { return info_.compute_capability; }
   [[nodiscard]] Stream stream() const override { return stream_.get(); }
   void synchronize() override;
   void run_current(const std::function<void()>& work) override;
   [[nodiscard]] std::shared_ptr<Backend> borrow_lane() override;
   [[nodiscard]] Marker mark() override;
   void follow(const Marker& marker) override;
+  [[nodiscard]] Marker mark_time() override;
+  [[nodiscard]] double seconds_between(const Marker& start, const Marker& end) override;
 
   void* allocate(std::size_t bytes) override;
   void deallocate(void* memory, std::size_t bytes) noexcept override;
   void release_cached_memory() override;
+  [[nodiscard]] std::uint64_t cached_bytes() override;
   void fit_cache_to_budget() override;
   [[nodiscard]] std::size_t page_bytes() const override { return MemoryPool::kPageBytes; }
   [[nodiscard]] std::uint64_t room_up_to(std::uint64_t wanted) override;
@@ -67,10 +71,14 @@ public:
     return numbers;
   }
 
-private:
+  /// Host memory that kernels can write, for the thread whose turn it is.
   static constexpr std::size_t kMailboxBytes = 256;
-
   std::uint64_t* open_mailbox();
+  /// A little device memory for that thread's kernels. It is empty if the budget is short.
+  std::span<std::byte> kept_scratch();
+
+private:
+  Marker record(unsigned flags);
   void await_mail(std::span<std::uint64_t> mailbox);
   /// Gives `transfer` the ring, or a lane's if it is in use. It holds no lock, since the user's functions run in it.
   template <class Transfer> void with_ring(Transfer transfer);
@@ -87,6 +95,7 @@ private:
   StagingRing ring_;
   std::atomic_flag ring_in_use_;
   std::shared_ptr<void> mailbox_;
+  std::shared_ptr<std::byte> scratch_;
   std::vector<std::shared_ptr<CudaBackend>> idle_lanes_;
   std::recursive_mutex mutex_;
 };

@@ -32,6 +32,12 @@ std::uint64_t Context::budget_left() const { return backend_->account()->left();
 MemoryUse Context::memory_use() const { return backend_->account()->use(); }
 void Context::reset_peak() const { backend_->account()->reset_peak(); }
 void Context::release_cached_memory() const { backend_->release_cached_memory(); }
+std::uint64_t Context::cached_memory() const { return backend_->cached_bytes(); }
+
+void Context::limit_cached_memory(std::uint64_t bytes) const {
+  backend_->account()->limit_cache(bytes);
+  backend_->fit_cache_to_budget();
+}
 
 void require_gpu(const Context& context, const char* action) {
   if (!context.device().is_cuda()) {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace cubrick::cuda {
+namespace cubrick {
 namespace {
 
 [[noreturn]] void fail_out_of_memory(const char* action) {
@@ -23,6 +23,8 @@ void check(cudaError_t status, const char* action) {
   }
   fail<DeviceError>("cannot {}: {} ({})", action, cudaGetErrorString(status), cudaGetErrorName(status));
 }
+
+namespace cuda {
 
 void check(CUresult status, const char* action) {
   if (status == CUDA_SUCCESS) {
@@ -57,4 +59,5 @@ void* find_driver_function(const char* name) {
   return function;
 }
 
-} // namespace cubrick::cuda
+} // namespace cuda
+} // namespace cubrick

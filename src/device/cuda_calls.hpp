@@ -1,13 +1,14 @@
 #pragma once
 
+#include <cubrick/check.cuh>
+
 #include <cuda.h>
-#include <cuda_runtime_api.h>
 
 // Checked access to the CUDA runtime and driver. Only CUDA builds compile code that includes this.
 namespace cubrick::cuda {
 
-/// Throws OutOfMemory or DeviceError, worded as "cannot <action>: <cause>".
-void check(cudaError_t status, const char* action);
+using cubrick::check;
+/// The same for the driver.
 void check(CUresult status, const char* action);
 
 /// What the driver knows of an address. Pageable memory has type 0.

@@ -3,6 +3,7 @@
 #include "device/account.hpp"
 #include "device/primary_context.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <set>
 
@@ -20,14 +21,13 @@ public:
   void deallocate(void* memory, std::size_t bytes, Stream stream);
   /// Gives cached memory back until no more than `bytes` are left.
   void keep_at_most(std::uint64_t bytes, Stream stream);
-  void fit_to_budget(Stream stream) { keep_at_most(account_->left(), stream); }
+  void fit_to_budget(Stream stream) { keep_at_most(std::min(account_->left(), account_->cache_limit()), stream); }
   /// As in Backend.
   std::uint64_t room_up_to(std::uint64_t wanted, Stream stream);
-
-private:
   /// What the pool holds and has not handed out.
   [[nodiscard]] std::uint64_t idle_bytes() const;
 
+private:
   int ordinal_;
   std::shared_ptr<Account> account_;
   std::shared_ptr<CUmemPoolHandle_st> pool_;

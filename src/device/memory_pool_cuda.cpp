@@ -32,7 +32,7 @@ void* MemoryPool::allocate(std::size_t bytes, Stream stream) {
     status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream);
   }
   if (status == cudaSuccess) {
-    fit_to_budget(stream);
+    keep_at_most(account_->left(), stream);
     return memory;
   }
   if (status == cudaErrorMemoryAllocation) {
@@ -55,6 +55,9 @@ void MemoryPool::deallocate(void* memory, std::size_t bytes, Stream stream) {
     rounding_ -= footprint_of(bytes, kPageBytes) - bytes;
   } else {
     cudaFreeAsync(memory, stream);
+    if (const std::uint64_t limit = account_->cache_limit(); limit != UINT64_MAX) {
+      keep_at_most(limit, stream);
+    }
   }
 }
 

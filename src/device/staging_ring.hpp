@@ -44,6 +44,6 @@ private:
 };
 
 /// An event without timing.
-std::shared_ptr<CUevent_st> make_event(int ordinal);
+std::shared_ptr<CUevent_st> make_event(int ordinal, unsigned flags = cudaEventDisableTiming);
 
 } // namespace cubrick::cuda

@@ -11,9 +11,9 @@ constexpr const char* kCopy = "copy to or from the GPU";
 
 } // namespace
 
-std::shared_ptr<CUevent_st> make_event(int ordinal) {
+std::shared_ptr<CUevent_st> make_event(int ordinal, unsigned flags) {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  check(cudaEventCreateWithFlags(&event, flags), "create an event");
   return own(ordinal, event, cudaEventDestroy);
 }
 

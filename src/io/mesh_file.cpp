@@ -1,6 +1,6 @@
 #include <cubrick/io.hpp>
+#include <cubrick/timer.hpp>
 
-#include "core/timer.hpp"
 #include "device/backend.hpp"
 #include "io/mesh_writer.hpp"
 #include "io/text.hpp"

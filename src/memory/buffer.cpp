@@ -7,15 +7,24 @@
 
 namespace cubrick::detail {
 
-Allocation::Allocation(const Context& context, std::size_t count, std::size_t element_bytes) : context_(context) {
+void* allocate(const Context& context, std::size_t count, std::size_t element_bytes) {
   if (count > PTRDIFF_MAX / element_bytes) {
     fail<OutOfMemory>("cannot allocate {} elements of {} bytes: no device has that much memory", count, element_bytes);
   }
-  if (count > 0) {
-    bytes_ = count * element_bytes;
-    memory_ = context.backend().account()->spend(bytes_, [&] { return context.backend().allocate(bytes_); });
+  const std::size_t bytes = count * element_bytes;
+  Backend& backend = context.backend();
+  return bytes == 0 ? nullptr : backend.account()->spend(bytes, [&] { return backend.allocate(bytes); });
+}
+
+void deallocate(const Context& context, void* memory, std::size_t bytes) noexcept {
+  if (bytes > 0) {
+    context.backend().deallocate(memory, bytes);
+    context.backend().account()->refund(bytes);
   }
 }
+
+Allocation::Allocation(const Context& context, std::size_t count, std::size_t element_bytes)
+    : context_(context), memory_(allocate(context, count, element_bytes)), bytes_(count * element_bytes) {}
 
 Allocation::Allocation(Allocation&& other) noexcept { *this = std::move(other); }
 
@@ -27,9 +36,8 @@ Allocation& Allocation::operator=(Allocation&& other) noexcept {
 }
 
 Allocation::~Allocation() {
-  if (context_ && bytes_ > 0) {
-    context_->backend().deallocate(memory_, bytes_);
-    context_->backend().account()->refund(bytes_);
+  if (context_) {
+    deallocate(*context_, memory_, bytes_);
   }
 }
 

@@ -1,11 +1,15 @@
 #include <cubrick/picture.hpp>
 
 #include "core/vectors.hpp"
+#include "device/backend.hpp"
 #include "render/anatomy.hpp"
+#include "render/draw_slice.hpp"
 #include "render/window.hpp"
-#include "sample/sampler.hpp"
+#include "sample/values.hpp"
+#include "volume/access.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace cubrick {
 namespace {
@@ -57,26 +61,44 @@ Plane pixel_grid(const VolumeInfo& volume, int flat) {
           static_cast<std::int64_t>(width), static_cast<std::int64_t>(height)};
 }
 
+/// How many rows of pixels are sampled at a time.
+std::int64_t band_rows(const Plane& grid) { return std::clamp<std::int64_t>(kBandVoxels / grid.width, 1, grid.height); }
+
 } // namespace
 
-Image draw_slice(const Context& context, const VolumeView& slice, std::optional<ValueRange> window) {
-  const int flat = flat_axis_of(slice);
+std::uint64_t bytes_to_draw(const VolumeInfo& slice, Axis across) {
+  const Plane grid = pixel_grid(in_ras(slice), std::to_underlying(across));
+  return grid.width * (grid.height * sizeof(Rgb) + band_rows(grid) * sizeof(double));
+}
+
+Image draw_slice(const Context& context, const VolumeView& slice, std::optional<ValueRange> window,
+                 std::optional<Axis> across) {
+  const int flat = flat_axis_of(slice, across);
   if (window) {
     rendering::validate(*window);
   }
-  const ValueRange shown = window ? *window : slice_window(values_of(context, slice));
-  VolumeView turned = slice;
+  const std::optional<Volume> fetched =
+      is_resident(slice, context.device()) ? std::nullopt : std::optional(Volume(context, slice));
+  VolumeView turned = fetched ? fetched->view() : slice;
+  const ValueRange shown = window ? *window : slice_window(context, slice, flat);
   turned.info = in_ras(slice.info);
   const Plane grid = pixel_grid(turned.info, flat);
-  const std::vector<double> values = values_of(context, cubrick::slice(context, turned, grid).view());
 
-  std::vector<Rgb> pixels(values.size());
-  std::ranges::transform(values, pixels.begin(), [&](double value) {
-    const double tone = std::isfinite(value) ? (value - shown.min) / (shown.max - shown.min) : 0;
-    const auto grey = static_cast<std::uint8_t>(std::rint(255 * std::clamp(tone, 0.0, 1.0)));
-    return Rgb{grey, grey, grey};
-  });
-  return {static_cast<int>(grid.width), static_cast<int>(grid.height), Buffer<Rgb>(context, pixels)};
+  Image image{static_cast<int>(grid.width), static_cast<int>(grid.height),
+              Buffer<Rgb>(context, grid.width * grid.height)};
+  for (std::int64_t row = 0; row < grid.height; row += band_rows(grid)) {
+    const Plane band{grid.origin + grid.down * static_cast<double>(row), grid.across, grid.down, grid.width,
+                     std::min(band_rows(grid), grid.height - row)};
+    const auto pixels = values_of(context, cubrick::slice(context, turned, band).view()) |
+                        std::views::transform([&](double value) {
+                          const double tone = std::isfinite(value) ? (value - shown.min) / (shown.max - shown.min) : 0;
+                          const auto grey = static_cast<std::uint8_t>(std::rint(255 * std::clamp(tone, 0.0, 1.0)));
+                          return Rgb{grey, grey, grey};
+                        }) |
+                        std::ranges::to<std::vector>();
+    context.backend().copy_in(image.pixels.data() + row * grid.width, pixels.data(), pixels.size() * sizeof(Rgb));
+  }
+  return image;
 }
 
 } // namespace cubrick

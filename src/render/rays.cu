@@ -1,7 +1,8 @@
 #include "render/rays.hpp"
 
-#include "device/for_each.cuh"
 #include "render/ray.hpp"
+
+#include <cubrick/for_each.hpp>
 
 namespace cubrick::rendering {
 

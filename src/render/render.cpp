@@ -69,7 +69,7 @@ void RenderOptions::validate() const {
     fail<InvalidArgument>("a picture cannot be {}x{}: each side has 1 to {} pixels", width, height, kLongestSide);
   }
   const bool zoom_is_valid = zoom >= 1e-3 && zoom <= 1e6;
-  if (!std::isfinite(azimuth + elevation) || !zoom_is_valid) {
+  if (!std::isfinite(azimuth) || !std::isfinite(elevation) || !zoom_is_valid) {
     fail<InvalidArgument>("cannot look from azimuth {} and elevation {} with zoom {}: the angles must be finite, and "
                           "the zoom from 0.001 to 1e6",
                           azimuth, elevation, zoom);

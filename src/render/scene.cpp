@@ -27,8 +27,8 @@ Vec3<Vec3d> view_axes(const VolumeInfo& volume, const RenderOptions& options) {
       away = {0, 0, 1};
     }
   }
-  const double azimuth = options.azimuth * std::numbers::pi / 180;
-  const double elevation = options.elevation * std::numbers::pi / 180;
+  const double azimuth = std::fmod(options.azimuth, 360) * std::numbers::pi / 180;
+  const double elevation = std::fmod(options.elevation, 360) * std::numbers::pi / 180;
   const Vec3d level = away * std::cos(azimuth) - cross(away, up) * std::sin(azimuth);
   const Vec3d right = cross(level, up);
   away = level * std::cos(elevation) - up * std::sin(elevation);

@@ -3,8 +3,10 @@
 #include "core/fail.hpp"
 #include "core/vectors.hpp"
 #include "sample/sampler.hpp"
+#include "sample/values.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace cubrick::rendering {
 namespace {
@@ -124,9 +126,21 @@ void validate(const ValueRange& window) {
   }
 }
 
-ValueRange slice_window(std::vector<double> values) {
+ValueRange slice_window(const Context& context, const VolumeView& slice, int flat) {
+  constexpr std::int64_t most_values = 1 << 20;
+  std::int64_t step = divide_up(slice.info.voxels(), most_values);
+  while (std::gcd(step, slice.info.size[flat == 0 ? 1 : 0]) > 1) { // Or some columns would never be seen.
+    ++step;
+  }
+  std::vector<double> values;
+  std::int64_t seen = 0;
+  for_each_band(slice, flat, [&](const VolumeView& band) {
+    std::ranges::copy_if(values_of(context, band), std::back_inserter(values),
+                         [&](double) { return seen++ % step == 0; });
+  });
   keep_finite(values);
-  return widened(central_range(values, 0.005, 0.002));
+  const ValueRange range = central_range(values, 0.005, 0.002);
+  return widened(range.min == range.max && step > 1 ? value_range(context, slice).value_or(range) : range);
 }
 
 ValueRange volume_window(const Context& context, const VolumeSource& source, RenderMode mode, const Monitor& monitor) {

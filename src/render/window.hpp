@@ -10,8 +10,8 @@ namespace cubrick::rendering {
 /// Throws InvalidArgument unless both ends are finite, and in order.
 void validate(const ValueRange& window);
 
-/// For a grey picture of these values. Its ends differ.
-ValueRange slice_window(std::vector<double> values);
+/// For a grey picture of a view that is one voxel thick along `flat`. Its ends differ.
+ValueRange slice_window(const Context& context, const VolumeView& slice, int flat);
 
 /// A survey looks at this many voxels along each axis at most, and needs a double for each.
 constexpr std::int64_t kSurveyEdge = 33;

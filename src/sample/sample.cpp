@@ -10,12 +10,10 @@ namespace {
 
 void run_probes(const Context& context, const VolumeSource& source, const Probes& probes, Interpolation interpolation,
                 const Monitor& monitor) {
-  const bool resident = is_resident(source, context.device());
-  const stream::Stage stage{.overlap = 1, .most_layers = resident ? source.info().size.z : 0, .in_place = resident};
   const auto probe_slab = [&](const stream::Slab& slab, stream::Outbox&) {
     sample_slab(context, source.info(), slab.view, slab.layers.first, slab.owned, probes, interpolation);
   };
-  stream::Pipeline(context, source, stage).run(probe_slab, monitor);
+  stream::Pipeline(context, source, probing_stage(context, source)).run(probe_slab, monitor);
 }
 
 template <class Real>
@@ -43,6 +41,11 @@ Buffer<Real> sample_points(const Context& context, const VolumeSource& source, c
 }
 
 } // namespace
+
+stream::Stage probing_stage(const Context& context, const VolumeSource& source) {
+  const bool resident = is_resident(source, context.device());
+  return {.overlap = 1, .most_layers = resident ? source.info().size.z : 0, .in_place = resident};
+}
 
 Buffer<float> sample(const Context& context, const VolumeSource& source, const Buffer<Vec3f>& points,
                      Interpolation interpolation, const Monitor& monitor) {

@@ -1,8 +1,9 @@
 #include "sample/sampler.hpp"
 
 #include "core/vectors.hpp"
-#include "device/for_each.cuh"
 #include "sample/trilinear.hpp"
+
+#include <cubrick/for_each.hpp>
 
 #include <algorithm>
 #include <limits>

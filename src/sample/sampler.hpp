@@ -4,6 +4,9 @@
 #include <cubrick/sample.hpp>
 
 namespace cubrick {
+namespace stream {
+struct Stage;
+}
 
 /// World points, and where their values go: one of the two lists, or else a lattice.
 struct Probes {
@@ -24,15 +27,23 @@ struct Probes {
 void sample_slab(const Context& context, const VolumeInfo& volume, const VolumeView& slab, std::int64_t first_layer,
                  const Range& owned, const Probes& probes, Interpolation interpolation);
 
+/// How a source goes to sample_slab.
+stream::Stage probing_stage(const Context& context, const VolumeSource& source);
+
 /// The values at the voxel centres of another grid, as a float64 volume.
 Volume resample(const Context& context, const VolumeSource& source, const Index3& size, const Affine& index_to_world,
                 Interpolation interpolation, const Monitor& monitor);
 
-/// The scaled values of a view on any device, x fastest.
-std::vector<double> values_of(const Context& context, const VolumeView& view);
+/// The voxels of a slice along an axis, and the grid of an oblique one. Both throw InvalidArgument if there is none.
+Box slice_box(const VolumeInfo& volume, Axis axis, std::int64_t index);
+VolumeInfo slice_info(const VolumeInfo& volume, const Plane& plane);
 
-/// The last axis along which the view is one voxel thick. Throws InvalidArgument if there is none.
-int flat_axis_of(const VolumeView& slice);
+enum class Cut : std::uint8_t { along_axis, oblique };
+
+/// Throws OverBudget, naming the smallest budget that would do, unless there is room to make `result`, and then for
+/// `afterwards` more bytes beside it.
+void require_room_to_slice(const Context& context, const VolumeSource& source, const VolumeInfo& result, Cut cut,
+                           std::uint64_t afterwards = 0);
 
 /// The world points of the corners of a volume's outermost voxels. Bit n of the index picks the side on axis n.
 std::array<Vec3d, 8> corners_of(const VolumeInfo& volume);

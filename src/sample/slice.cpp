@@ -1,6 +1,7 @@
 #include "sample/sampler.hpp"
 
 #include "core/boxes.hpp"
+#include "core/byte_size.hpp"
 #include "core/fail.hpp"
 #include "stream/pipeline.hpp"
 #include "volume/access.hpp"
@@ -18,38 +19,48 @@ std::array<Vec3d, 8> corners_of(const VolumeInfo& volume) {
   return corners;
 }
 
-std::vector<double> values_of(const Context& context, const VolumeView& view) {
-  return with_voxel_type(view.info.type, [&]<class T>(T) {
-    std::vector<T> stored(view.info.voxels());
-    copy(context, view, {view.info, reinterpret_cast<std::byte*>(stored.data()), view.info.dense_strides(), {}});
-    std::vector<double> values(stored.size());
-    std::ranges::transform(stored, values.begin(), [&](T voxel) { return view.info.value(voxel); });
-    return values;
-  });
+Box slice_box(const VolumeInfo& volume, Axis axis, std::int64_t index) {
+  const int cut = std::to_underlying(axis);
+  if (index < 0 || index >= volume.size[cut]) {
+    fail<InvalidArgument>("cannot slice at index {}: along {} they run from 0 to {}", index,
+                          std::string_view("xyz").at(cut), volume.size[cut] - 1);
+  }
+  return {each_axis([&](int other) { return other == cut ? index : 0; }),
+          each_axis([&](int other) { return other == cut ? 1 : volume.size[other]; })};
 }
 
-int flat_axis_of(const VolumeView& slice) {
-  validate(slice);
-  const Index3& size = slice.info.size;
-  for (const int axis : {2, 1, 0}) {
-    if (size[axis] == 1) {
-      return axis;
-    }
+VolumeInfo slice_info(const VolumeInfo& volume, const Plane& plane) {
+  Affine matrix;
+  matrix.set_column(0, plane.across);
+  matrix.set_column(1, plane.down);
+  matrix.set_column(2,
+                    normalized(cross(plane.across, plane.down)) * std::min(length(plane.across), length(plane.down)));
+  matrix.set_column(3, plane.origin);
+  if (!matrix.invertible()) {
+    fail<InvalidArgument>("cannot slice along this plane: its steps must be finite, and neither zero nor parallel");
   }
-  fail<InvalidArgument>("{}x{}x{} voxels are no slice: take one with slice() first", size.x, size.y, size.z);
+  const VolumeInfo info{{plane.width, plane.height, 1}, VoxelType::float64, matrix, volume.space};
+  info.validate();
+  return info;
+}
+
+void require_room_to_slice(const Context& context, const VolumeSource& source, const VolumeInfo& result, Cut cut,
+                           std::uint64_t afterwards) {
+  const bool is_read_on_device = source.memory() == nullptr && !context.device().is_cuda();
+  const stream::Pipeline pipeline(context, source,
+                                  cut == Cut::oblique ? probing_stage(context, source)
+                                                      : stream::Stage{.in_place = !is_read_on_device});
+  const stream::Needs& needs = pipeline.needs();
+  stream::require_budget(context, needs, result.bytes() + less_or_zero(afterwards, needs.bytes(needs.thinnest())),
+                         "a result");
 }
 
 Volume slice(const Context& context, const VolumeSource& source, Axis axis, std::int64_t index,
              const Monitor& monitor) {
   validate(source);
   const VolumeInfo& info = source.info();
-  const int cut = static_cast<int>(axis);
-  if (index < 0 || index >= info.size[cut]) {
-    fail<InvalidArgument>("cannot slice at index {}: along {} they run from 0 to {}", index,
-                          std::string_view("xyz").at(cut), info.size[cut] - 1);
-  }
-  const Box box{each_axis([&](int other) { return other == cut ? index : 0; }),
-                each_axis([&](int other) { return other == cut ? 1 : info.size[other]; })};
+  const Box box = slice_box(info, axis, index);
+  require_room_to_slice(context, source, info.cropped(box), Cut::along_axis);
   if (source.memory() != nullptr) {
     return {context, source.memory()->cropped(box), monitor};
   }
@@ -70,7 +81,8 @@ Volume slice(const Context& context, const VolumeSource& source, Axis axis, std:
 
 Plane Plane::through(const VolumeInfo& volume, const Vec3d& point, const Vec3d& normal) {
   volume.validate();
-  const Vec3d unit = normalized(normal);
+  const double longest = std::abs(normal[dominant_axis(normal)]); // Its square may be out of range.
+  const Vec3d unit = normalized(each_axis([&](int axis) { return normal[axis] / longest; }));
   if (!is_finite(point) || !is_finite(unit) || length(unit) == 0) {
     fail<InvalidArgument>("cannot make a plane: its point and normal must be finite, and the normal not zero");
   }
@@ -101,7 +113,13 @@ Plane Plane::through(const VolumeInfo& volume, const Vec3d& point, const Vec3d& 
                           point.y, point.z);
   }
   const Vec3d spacing = matrix.spacing();
-  const double pitch = std::min({spacing.x, spacing.y, spacing.z});
+  const auto span_of = [](const std::vector<double>& places) {
+    return std::ranges::max(places) - std::ranges::min(places);
+  };
+  const auto most_steps =
+      static_cast<double>(4 * std::max<std::int64_t>({512, volume.size.x, volume.size.y, volume.size.z}));
+  const double pitch =
+      std::max({std::min({spacing.x, spacing.y, spacing.z}), span_of(xs) / most_steps, span_of(ys) / most_steps});
   const auto steps_within = [&](const std::vector<double>& places) {
     const auto [least, most] = std::ranges::minmax(places);
     const double start = std::ceil(least / pitch);
@@ -114,16 +132,10 @@ Plane Plane::through(const VolumeInfo& volume, const Vec3d& point, const Vec3d& 
 
 Volume slice(const Context& context, const VolumeSource& source, const Plane& plane, Interpolation interpolation,
              const Monitor& monitor) {
-  Affine matrix;
-  matrix.set_column(0, plane.across);
-  matrix.set_column(1, plane.down);
-  matrix.set_column(2,
-                    normalized(cross(plane.across, plane.down)) * std::min(length(plane.across), length(plane.down)));
-  matrix.set_column(3, plane.origin);
-  if (!matrix.invertible()) {
-    fail<InvalidArgument>("cannot slice along this plane: its steps must be finite, and neither zero nor parallel");
-  }
-  return resample(context, source, {plane.width, plane.height, 1}, matrix, interpolation, monitor);
+  validate(source);
+  const VolumeInfo grid = slice_info(source.info(), plane);
+  require_room_to_slice(context, source, grid, Cut::oblique);
+  return resample(context, source, grid.size, grid.index_to_world, interpolation, monitor);
 }
 
 } // namespace cubrick

@@ -52,11 +52,11 @@ void require_budget(const Context& context, const Needs& needs, std::uint64_t be
   }
   const Index3 size = needs.volume.size;
   const std::uint64_t unit = smallest < 100 * kMiB ? kKiB : kMiB;
-  throw OverBudget(fmt::format("a budget of {} on {} is too small for {}{} layers of {}x{} voxels at a time{}: the "
+  throw OverBudget(fmt::format("a budget of {} on {} is too small for {}{} layer{} of {}x{} voxels at a time{}: the "
                                "smallest that would do is {} bytes, or {}{}",
                                readable_size(context.budget()), to_string(context.device()),
                                besides > 0 ? fmt::format("{} of {} and ", what, readable_size(besides)) : "",
-                               needs.thinnest().layers, size.x, size.y,
+                               needs.thinnest().layers, needs.thinnest().layers > 1 ? "s" : "", size.x, size.y,
                                in_use > 0 ? fmt::format(", with {} in use", readable_size(in_use)) : "", smallest,
                                divide_up(smallest, unit), unit == kKiB ? "KiB" : "MiB"),
                    smallest);

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/timer.hpp"
 #include "volume/copier.hpp"
+
+#include <cubrick/timer.hpp>
 
 #include <tbb/concurrent_queue.h>
 

@@ -1,6 +1,8 @@
 #include "device/launch.cuh"
 #include "surface/passes.hpp"
 
+#include <cubrick/cached_access.hpp>
+
 #include <cstring>
 
 namespace cubrick::cuda {
@@ -126,7 +128,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
     for (std::uint32_t i = 0; i <= kChunksPerThread; ++i) {
       const std::uint32_t chunk = i * kThreads + threadIdx.x;
-      loaded[i] = chunk < chunks ? __ldcs(source + chunk) : uint4{};
+      loaded[i] = chunk < chunks ? load<Load::cs>(source + chunk) : uint4{};
     }
 #pragma unroll
     for (std::uint32_t i = 0; i <= kChunksPerThread; ++i) {

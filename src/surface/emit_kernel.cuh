@@ -2,6 +2,8 @@
 
 #include "surface/count_kernels.cuh"
 
+#include <cubrick/cached_access.hpp>
+
 #include <cub/warp/warp_scan.cuh>
 
 // Each warp emits one group. Its lanes first hold a word each. They then list the words' cells, and
@@ -103,7 +105,7 @@ __device__ __forceinline__ void store_vectors(WarpStorage& storage, const Vec3f&
 #pragma unroll
   for (std::uint32_t round = 0; round < 3; ++round) {
     if (lane + 32 * round < 3 * count) {
-      __stcs(out + std::size_t{32} * round, storage.components[lane + 32 * round]);
+      cubrick::store<Store::cs>(out + std::size_t{32} * round, storage.components[lane + 32 * round]);
     }
   }
   __syncwarp();
@@ -128,7 +130,7 @@ __device__ __forceinline__ void store_triangles(const WarpStorage& storage, std:
 #pragma unroll
     for (std::uint32_t round = 0; round < 3; ++round) {
       if (first + (lane + 32 * round) / 3 < count) {
-        __stcs(out + (3 * first + 32 * round), vertices[round]);
+        cubrick::store<Store::cs>(out + (3 * first + 32 * round), vertices[round]);
       }
     }
   }

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.hpp"
 
+#include <cubrick/cached_access.hpp>
 #include <cubrick/chunks.hpp>
 #include <cubrick/volume.hpp>
 
@@ -16,11 +17,7 @@ template <class T> struct Voxels {
     return data + dot(index, strides);
   }
   [[nodiscard]] CUBRICK_INLINE static T load(const std::byte* voxel) {
-#ifdef __CUDA_ARCH__
-    return __ldg(reinterpret_cast<const T*>(voxel));
-#else
-    return *reinterpret_cast<const T*>(voxel);
-#endif
+    return cubrick::load<Load::ldg>(reinterpret_cast<const T*>(voxel));
   }
   [[nodiscard]] CUBRICK_INLINE T at(const Index3& index) const { return load(address(index)); }
 };

@@ -3,6 +3,8 @@
 #include "core/arithmetic.hpp"
 #include "volume/parts.hpp"
 
+#include <cubrick/cached_access.hpp>
+
 // Rows move in chunks of 16 bytes that are aligned in the whole. A part may have any alignment.
 namespace cubrick::cuda {
 
@@ -47,7 +49,7 @@ struct LinearPlace {
   [[nodiscard]] __device__ std::uint32_t misalignment() const { return reinterpret_cast<std::uintptr_t>(address) % 16; }
   __device__ void advance(std::int32_t bytes) { address += bytes; }
   template <class T> [[nodiscard]] __device__ T load(const Whole& /*whole*/, int offset) const {
-    return __ldg(reinterpret_cast<const T*>(address + offset));
+    return cubrick::load<Load::ldg>(reinterpret_cast<const T*>(address + offset));
   }
   template <class T> __device__ void store(const Whole& /*whole*/, int offset, T value) const {
     *reinterpret_cast<T*>(address + offset) = value;
@@ -87,10 +89,11 @@ struct LooseChunk {
   __device__ void load(const std::byte* address) {
     const std::uint32_t head = head_bytes(address);
     const auto* words = reinterpret_cast<const std::uint32_t*>(address + head);
-    middle = {__ldg(words), __ldg(words + 1), __ldg(words + 2)};
+    middle = {cubrick::load<Load::ldg>(words), cubrick::load<Load::ldg>(words + 1),
+              cubrick::load<Load::ldg>(words + 2)};
 #pragma unroll
     for (std::uint32_t i = 0; i < 4; ++i) {
-      end_bytes[i] = __ldg(reinterpret_cast<const std::uint8_t*>(address) + (i < head ? i : 12 + i));
+      end_bytes[i] = cubrick::load<Load::ldg>(reinterpret_cast<const std::uint8_t*>(address) + (i < head ? i : 12 + i));
     }
   }
 
@@ -106,7 +109,9 @@ struct LooseChunk {
 struct AlignedChunk {
   uint4 bytes;
 
-  __device__ void load(const std::byte* address) { bytes = __ldg(reinterpret_cast<const uint4*>(address)); }
+  __device__ void load(const std::byte* address) {
+    bytes = cubrick::load<Load::ldg>(reinterpret_cast<const uint4*>(address));
+  }
   [[nodiscard]] __device__ uint4 joined(const std::byte* /*address*/) const { return bytes; }
 };
 

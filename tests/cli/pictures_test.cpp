@@ -65,6 +65,40 @@ TEST_P(PictureCommands, OptionsReachTheLibrary) {
             1);
 }
 
+TEST_P(PictureCommands, ASliceOfAThinVolumeKeepsItsAxes) {
+  const std::string thin =
+      directory.write("thin.nrrd", "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 3 2 1\nencoding: raw\n\nabcdef");
+  const std::string npy = directory / "out.npy";
+  cubrick_json({"slice", thin, "--axis", "x", "-o", npy, "--device", GetParam()});
+  EXPECT_EQ(read_file(npy), npy_of("{'descr': '|u1', 'fortran_order': False, 'shape': (1, 2), }",
+                                   Field<std::uint8_t>::of({1, 2, 1}, [](const Index3& at) { return "be"[at.y]; })));
+  const json drawn = cubrick_json({"slice", thin, "--axis", "x", "-o", png, "--device", GetParam()});
+  EXPECT_EQ(drawn["width"], 2 * drawn["height"].get<int>());
+}
+
+TEST_P(PictureCommands, ASliceNamesTheSmallestBudget) {
+  for (const Words& cut : {Words{"--axis", "x"}, Words{"--normal", "1e200,2e200,0"}}) {
+    for (const std::string& output : {png, std::string(directory / "out.npy")}) {
+      const auto with_budget = [&](std::uint64_t bytes) {
+        return cubrick(
+            {"slice", scan, cut[0], cut[1], "-o", output, "--device", GetParam(), "--budget", std::to_string(bytes)});
+      };
+      const std::string refusal = with_budget(1).errors;
+      const std::uint64_t smallest = std::stoull(refusal.substr(refusal.find("would do is ") + 12));
+      EXPECT_EQ(with_budget(smallest).errors, "");
+      if (!device().is_cuda()) { // A GPU takes long to start.
+        expect_one_line(with_budget(smallest - 1), 1, std::to_string(smallest).c_str());
+      }
+    }
+  }
+}
+
+TEST_P(PictureCommands, AnyFiniteAngleWorks) {
+  EXPECT_EQ(difference(picture("render", {"--size", "8x8", "--azimuth", "1e308", "--elevation", "1e308"}),
+                       picture("render", {"--size", "8x8", "--azimuth", "296", "--elevation", "296"})),
+            0);
+}
+
 TEST_P(PictureCommands, AFailureLeavesTheOutputAlone) {
   directory.write("out.PNG", "mine");
   const std::string packed = read_file(scan);
@@ -84,6 +118,8 @@ TEST(Usage, PictureMistakesGiveStatusTwo) {
   expect_one_line(cubrick({"slice", "a.nii", "-o", "a.jpg"}), 2, ".png or .npy");
   expect_one_line(cubrick({"slice", "a.nii", "-o", "a.png", "--axis", "x", "--normal", "1,0,0"}), 2, "excludes");
   expect_one_line(cubrick({"slice", "a.nii", "-o", "a.png", "--index", "1.5"}), 2, "INTEGER");
+  expect_one_line(cubrick({"slice", "a.nii", "-o", "a.png", "--normal", "0,0,0"}), 2, "not zero");
+  expect_one_line(cubrick({"slice", "a.nii", "-o", "a.npy", "--window", "0,1"}), 2, "only a .png");
   expect_one_line(cubrick({"render", "a.nii", "-o", "a.png", "--follow"}), 2, "live:NAME");
   expect_one_line(render_with("--size", "1920"), 2, "WIDTHxHEIGHT");
   expect_one_line(render_with("--size", "99999x1"), 2, "16384");

@@ -35,6 +35,19 @@ TEST_P(SlicePictures, HaveTrueProportionsAndIgnoreAnOutlier) {
   EXPECT_FAILS(InvalidArgument, draw_slice(context(), Field<float>::random({2, 2, 2}, 0, 1, 1).view()), "no slice");
 }
 
+TEST_P(SlicePictures, OfALargeSliceShowAFeatureOfOneVoxel) {
+  auto field = Field<std::uint8_t>::of({1500, 1000, 1}, [](const Index3& at) { return at == Index3{701, 900, 0}; });
+  const HostImage image = draw_slice(context(), field.view());
+  EXPECT_EQ(image.at(701, 900).red, 255);
+  EXPECT_EQ(image.at(701, 901).red, 0);
+}
+
+TEST(Planes, StayBoundedInAVolumeOfVeryThinLayers) {
+  const Plane plane =
+      Plane::through({{12, 10, 8}, VoxelType::uint8, Affine::scaling({1, 1, 1e-5})}, {5, 5, 0}, {1, 1, 1});
+  EXPECT_LE(std::max(plane.width, plane.height), 2049);
+}
+
 TEST_P(SlicePictures, AreTurnedAsRadiologistsExpect) {
   // A spot that is right, anterior and superior, in a volume whose axes run inferior, left and posterior.
   const auto field =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cubrick/detail/bits.hpp>
 #include <cubrick/detail/parallel.hpp>
 #include <cubrick/edit.hpp>
 
@@ -18,12 +19,6 @@ enum class RunsOn : std::uint8_t { cpu, any_device };
 /// Marks `touched`, brings `box` of the whole to `edit`, in one piece if it can, and waits.
 void run_edit(const Context& context, const EditTarget& target, const Box& box, std::span<const Box> touched,
               RunsOn runs_on, const EditRows& edit);
-
-/// The unsigned type of the same size.
-template <class T>
-using BitsOf = std::conditional_t<sizeof(T) == 1, std::uint8_t,
-                                  std::conditional_t<sizeof(T) == 2, std::uint16_t,
-                                                     std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
 
 #ifdef __CUDACC__
 constexpr int kEditWarps = 8;

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cubrick/detail/hash_store.hpp>
+
+// The bulk work on a hash table, for both back ends.
+namespace cubrick::hash {
+
+using detail::HashLayout;
+using detail::TableView;
+
+/// What a table's memory starts with. It is zero at first.
+struct alignas(128) Header {
+  detail::TableCounts counts;
+  /// Where a pass on a GPU sums its results. It is zero between passes.
+  unsigned long long tally;
+};
+
+struct Target {
+  const Context& context;
+  HashLayout layout;
+  TableView view;
+};
+
+/// The most keys in a call that changes a table.
+constexpr std::size_t kLongestBatch = std::size_t{1} << 29;
+
+struct Batch {
+  const void* keys;
+  /// Null for a set or an id map.
+  const void* values;
+  std::size_t count;
+};
+
+/// What is known of a table before an insert.
+enum class Room : std::uint8_t {
+  /// Every slot is empty, and there is room for all the keys.
+  untouched,
+  enough,
+  /// It may fill up. The counts on the device are true, and the insert keeps them so.
+  uncertain,
+};
+
+[[nodiscard]] std::size_t slot_bytes(HashLayout layout);
+/// Empties every slot, and zeroes the header.
+void reset(const Target& table);
+void write_counts(const Target& table, detail::TableCounts counts);
+
+/// Adds the new keys to `size`, also if it then throws, and returns whether it refused any.
+bool insert(const Target& table, const Batch& batch, Room room, std::uint32_t& size);
+/// With repeats.
+[[nodiscard]] std::size_t count_absent(const Target& table, const Batch& batch);
+[[nodiscard]] Buffer<std::int64_t> positions_of_absent(const Target& table, const Batch& batch);
+void find(const Target& table, const Batch& batch, void* values, std::uint8_t* found);
+std::size_t erase(const Target& table, const Batch& batch);
+/// Both outputs have `size` items, and `values` may be null.
+void list(const Target& table, std::size_t size, void* keys, void* values);
+/// Into a table with the same seed and room for them.
+void copy_entries(const Target& from, const TableView& to);
+
+} // namespace cubrick::hash
