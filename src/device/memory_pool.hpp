@@ -28,6 +28,8 @@ public:
   [[nodiscard]] std::uint64_t idle_bytes() const;
 
 private:
+  [[nodiscard]] std::uint64_t attribute(cudaMemPoolAttr name) const;
+
   int ordinal_;
   std::shared_ptr<Account> account_;
   std::shared_ptr<CUmemPoolHandle_st> pool_;
@@ -35,6 +37,8 @@ private:
   std::set<void*> unpooled_;
   /// What rounding adds to those.
   std::atomic<std::uint64_t> rounding_ = 0;
+  /// No less than the pool holds.
+  std::atomic<std::uint64_t> most_reserved_ = 0;
 };
 
 } // namespace cubrick::cuda

@@ -32,7 +32,11 @@ void* MemoryPool::allocate(std::size_t bytes, Stream stream) {
     status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream);
   }
   if (status == cudaSuccess) {
-    keep_at_most(account_->left(), stream);
+    // Asking the pool takes a good part of an allocation's time.
+    if ((most_reserved_ += bytes + kPoolMargin) > account_->left()) {
+      keep_at_most(account_->left(), stream);
+      most_reserved_ = attribute(cudaMemPoolAttrReservedMemCurrent);
+    }
     return memory;
   }
   if (status == cudaErrorMemoryAllocation) {
@@ -61,12 +65,13 @@ void MemoryPool::deallocate(void* memory, std::size_t bytes, Stream stream) {
   }
 }
 
+std::uint64_t MemoryPool::attribute(cudaMemPoolAttr name) const {
+  std::uint64_t value = 0;
+  check(cudaMemPoolGetAttribute(pool_.get(), name, &value), "read the memory pool's size");
+  return value;
+}
+
 std::uint64_t MemoryPool::idle_bytes() const {
-  const auto attribute = [&](cudaMemPoolAttr name) {
-    std::uint64_t value = 0;
-    check(cudaMemPoolGetAttribute(pool_.get(), name, &value), "read the memory pool's size");
-    return value;
-  };
   return less_or_zero(attribute(cudaMemPoolAttrReservedMemCurrent), attribute(cudaMemPoolAttrUsedMemCurrent));
 }
 

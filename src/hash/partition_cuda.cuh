@@ -49,7 +49,7 @@ public:
       return;
     }
     const bool tiled = room == Room::untouched;
-    const int bits = tiled ? std::bit_width((slots - 1) / (kTileSlots - 2 * Table::kBucketSlots)) : 8;
+    const int bits = tiled ? std::bit_width((slots - 1) / (kTileSlots<Table> - 2 * Table::kBucketSlots)) : 8;
     std::optional<Tiling<Table>> tiling;
     try {
       tiling = sort(context, table, pairs, bits);
@@ -119,13 +119,13 @@ private:
     for_each(context, tiles + 1, tiling);
     cuda::CudaBackend& backend = cuda::backend_of(context);
     const cuda::CudaBackend::Turn turn(backend);
-    const auto [left, added] = backend.fetch<2>([&](std::uint64_t* mailbox) {
+    const auto [left, replaced] = backend.fetch<2>([&](std::uint64_t* mailbox) {
       launch(context, build_tiles<Table>, {tiles, kTileThreads, sizeof(typename TileBuilder<Table>::Storage)}, tiling);
       for_each(context, 2, Post{tiling.totals, mailbox});
     });
     left_.chosen = tiling.left;
     left_.count = static_cast<std::int64_t>(left);
-    added_ = static_cast<std::uint32_t>(added);
+    added_ = static_cast<std::uint32_t>(tiling.pairs.count - left - replaced);
   }
 
   Buffer<std::byte> memory_;

@@ -83,7 +83,9 @@ Tally insert_keys(const Context& context, const Table& table, const Pairs<Table>
     return step.in_order ? run_in_order(table, pairs, step) : tally(context, table, pairs, step);
   };
   const bool in_order = !context.device().is_cuda() && pairs.values != nullptr;
-  return room == Room::uncertain ? run(Insert<Table, true>{in_order}) : run(Insert<Table, false>{in_order});
+  return room == Room::uncertain
+             ? run(Insert<Table, true>{in_order, false})
+             : run(Insert<Table, false>{in_order, room == Room::untouched && pairs.chosen == nullptr});
 }
 
 template <class Table>

@@ -49,6 +49,7 @@ struct Tally {
 template <class Table, bool kCounted> struct Insert {
   /// Whether the steps for one key come in order, from one thread.
   bool in_order;
+  bool untouched;
 
   CUBRICK_INLINE Tally operator()(const Table& table, const Pairs<Table>& pairs, std::int64_t at,
                                   Table::Key code) const {
@@ -58,7 +59,7 @@ template <class Table, bool kCounted> struct Insert {
       if constexpr (kCounted) {
         return Counted(table.view()).insert_counted(code, [&](std::uint32_t) { return value; });
       } else {
-        return table.insert(code, value);
+        return table.insert(code, value, untouched);
       }
     }();
     if constexpr (Table::kHasValues) {

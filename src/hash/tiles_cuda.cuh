@@ -4,25 +4,24 @@
 
 #include <cubrick/cached_access.hpp>
 
+#include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
 // Fills an empty table from pairs that are sorted by the top bits of their codes. Each value of those bits has a tile
-// of the table, which a block lays out in shared memory and writes once. It does not probe: it counts the keys that
-// aim at each slot, and a scan gives the places that linear probing would, had the keys come in that order.
+// of the table, which a block lays out in shared memory and writes once. It does not probe: it counts the keys of
+// each bucket, and a scan gives the places that linear probing would, had the keys come in that order.
 namespace cubrick::hash {
 
-constexpr int kTileThreads = 512;
-/// It is odd, so that threads that take this many neighbouring counters use different banks.
-constexpr int kSlotsPerThread = 7;
-constexpr int kTileSlots = kTileThreads * kSlotsPerThread;
+constexpr unsigned kTileThreads = 512;
+/// A tile of large slots must still fit 64 KiB.
+template <class Table> constexpr int kSlotsPerThread = sizeof(typename Table::Slot) > 8 ? 6 : 7;
+template <class Table> constexpr unsigned kTileSlots = kSlotsPerThread<Table> * kTileThreads;
 /// How many blocks should fit a multiprocessor.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
 constexpr int kTileBlocks = 2;
 #else
 constexpr int kTileBlocks = 3;
 #endif
-/// More keys than this aim at one slot only if they repeat, and comparing them all would be slow.
-constexpr unsigned kLongestRun = 32;
 
 template <class Table> struct Tiling {
   Table table;
@@ -32,7 +31,7 @@ template <class Table> struct Tiling {
   std::uint32_t* starts;
   /// The positions of the pairs that are left to insert in the usual way.
   std::uint32_t* left;
-  /// How many those are, and how many keys are in.
+  /// How many those are, and how many pairs a later one with the same key replaced.
   std::uint32_t* totals;
 
   [[nodiscard]] CUBRICK_INLINE Table::Key first_code(std::uint32_t tile) const {
@@ -60,7 +59,7 @@ template <class Table> struct Tiling {
   }
 };
 
-/// What a run of aims does to the first free slot: it becomes max(free + keys, reach).
+/// What a run of buckets does to the first free slot: it becomes max(free + keys, reach).
 struct Advance {
   int keys;
   int reach;
@@ -74,21 +73,31 @@ struct Chain {
   }
 };
 
-/// One block's work. Each thread holds up to kSlotsPerThread pairs, and a mask of those that are still to be placed.
+/// One block's work. Each thread holds a few pairs, and a mask of those that are still to be placed.
+///
+/// A bucket has four counters of a byte, picked by more bits of the code. The keys of one counter are a run. They end
+/// up side by side, and only they can be equal.
 template <class Table> class TileBuilder {
+  static constexpr int kItems = kSlotsPerThread<Table>;
+  static constexpr unsigned kBucketSlots = Table::kBucketSlots;
+  static constexpr int kOwnBuckets = divide_up<int>(kItems, kBucketSlots);
+  /// A run is longer only if keys repeat, and comparing them all would be slow.
+  static constexpr unsigned kLongestRun = 32;
+  static constexpr unsigned kNowhere = 0xFFFF;
+
 public:
   using Slot = Table::Slot;
   using Scan = cub::BlockScan<Advance, kTileThreads, cub::BLOCK_SCAN_WARP_SCANS>;
 
   struct Storage {
-    union {
-      /// For each slot, first how many keys aim at it, and then where the first of those goes.
-      int runs[kTileSlots];
-      alignas(16) Slot slots[kTileSlots];
-    };
-    Scan::TempStorage scan;
+    alignas(16) Slot slots[kTileSlots<Table>];
+    unsigned counters[kOwnBuckets * kTileThreads];
+    /// The slot of each bucket's first key.
+    std::uint16_t starts[kOwnBuckets * kTileThreads];
     /// The mask of each thread's pairs that a later pair with the same key replaces.
     unsigned replaced[kTileThreads];
+    Scan::TempStorage scan;
+    cub::BlockReduce<unsigned, kTileThreads>::TempStorage sum;
   };
 
   __device__ TileBuilder(const Tiling<Table>& tiling, Storage& storage)
@@ -97,165 +106,175 @@ public:
         width_(tiling.first_slot(blockIdx.x + 1) - first_slot_) {}
 
   __device__ void build() {
-    bool fits = count_ <= kTileSlots;
-    if (fits) {
-      load_codes();
+    if (count_ > kTileSlots<Table>) {
+      return leave_all();
     }
-    while (fits && (fits = find_places()) && drop_repeats()) {
+    load_pairs();
+    while (count_runs()) {
+      scan_buckets();
+      place_pairs();
+      if (!has_repeats()) {
+        leave_overflow();
+        return write_out();
+      }
+      drop_repeats();
     }
-    if (fits) {
-      store_values();
-      leave_overflow();
-      write_out();
-    } else {
-      leave_all();
-    }
+    leave_all();
   }
 
 private:
   template <class Visit> __device__ void each_pair(Visit visit) {
 #pragma unroll
-    for (int item = 0; item < kSlotsPerThread; ++item) {
+    for (int item = 0; item < kItems; ++item) {
+      if (item == kItems / 2 + 1 && count_ <= item * kTileThreads) { // As at the usual load.
+        break;
+      }
       if ((live_ >> item & 1) != 0) {
         visit(item, item * kTileThreads + threadIdx.x);
       }
     }
   }
 
-  /// At least the width for a key that has no place here.
-  [[nodiscard]] __device__ unsigned aim_of(int item) const {
-    return Table::is_free(codes_[item]) ? width_ : tiling_.table.aim_of(codes_[item]) - first_slot_;
-  }
-  /// Each is a slot, and above that, the key's rank among those with its aim.
-  [[nodiscard]] __device__ unsigned slot_of(int item) const { return places_[item] & 0xFFFF; }
+  /// A place is a key's rank in its run, and below that, first its counter and then its slot.
+  [[nodiscard]] __device__ unsigned slot_of(int item) const { return places_[item] & kNowhere; }
   [[nodiscard]] __device__ unsigned rank_of(int item) const { return places_[item] >> 16; }
 
-  __device__ void load_codes() {
-    live_ = (1U << (count_ + kTileThreads - 1 - threadIdx.x) / kTileThreads) - 1;
-    each_pair([&](int item, unsigned pair) { codes_[item] = load<Load::cs>(tiling_.pairs.keys + first_pair_ + pair); });
-    if constexpr (Table::kHasValues) {
-      each_pair([&](int, unsigned pair) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(tiling_.pairs.values + first_pair_ + pair));
-      });
+  [[nodiscard]] __device__ uint4* chunks() const { return reinterpret_cast<uint4*>(storage_.slots); }
+  template <class Visit> __device__ void each_chunk(Visit visit) const {
+#pragma unroll
+    for (unsigned first = 0; first < sizeof storage_.slots / sizeof(uint4); first += kTileThreads) {
+      if (first + threadIdx.x < width_ * unsigned{sizeof(Slot)} / 16) {
+        visit(first + threadIdx.x);
+      }
     }
   }
 
-  /// Returns whether every run is short.
-  __device__ bool find_places() {
-    int* const mine = storage_.runs + threadIdx.x * kSlotsPerThread;
-#pragma unroll
-    for (int at = 0; at < kSlotsPerThread; ++at) {
-      mine[at] = 0;
-    }
-    storage_.replaced[threadIdx.x] = 0;
-    __syncthreads();
-    bool crowded = false;
-    each_pair([&](int item, unsigned) {
-      const unsigned aim = aim_of(item);
-      const unsigned rank = aim < width_ ? atomicAdd(&storage_.runs[aim], 1) : 0;
-      crowded |= rank >= kLongestRun;
-      places_[item] = rank << 16 | aim;
-    });
-    if (__syncthreads_or(crowded) != 0) {
-      return false;
-    }
-    scan_runs(mine);
-    __syncthreads();
-    each_pair([&](int item, unsigned) {
-      if (slot_of(item) < width_) {
-        places_[item] += storage_.runs[slot_of(item)] + rank_of(item) - slot_of(item);
+  __device__ void load_pairs() {
+    live_ = (1U << (count_ + kTileThreads - 1 - threadIdx.x) / kTileThreads) - 1;
+    const auto* const codes = tiling_.pairs.keys + first_pair_;
+    const auto* const values = tiling_.pairs.values + first_pair_;
+    each_pair([&](int item, unsigned pair) {
+      pairs_[item].code = load<Load::cs>(codes + pair);
+      if constexpr (Table::kHasValues) {
+        pairs_[item].value = load<Load::cs>(values + pair);
       }
     });
-    __syncthreads();
-    return true;
   }
 
-  __device__ void scan_runs(int* mine) {
-    const auto bucket_of = [](int at) {
-      return static_cast<int>((threadIdx.x * kSlotsPerThread + at) / Table::kBucketSlots * Table::kBucketSlots);
-    };
-    Advance own{0, 0};
+  /// Empties the tile, and returns whether every run is short.
+  __device__ bool count_runs() {
 #pragma unroll
-    for (int at = 0; at < kSlotsPerThread; ++at) {
-      own = {own.keys + mine[at], max(own.reach, bucket_of(at)) + mine[at]};
+    for (int own = 0; own < kOwnBuckets; ++own) {
+      storage_.counters[own * kTileThreads + threadIdx.x] = 0;
     }
-    Advance before{};
-    Scan(storage_.scan).ExclusiveScan(own, before, Advance{0, 0}, Chain{});
-    int free = before.from(0);
-#pragma unroll
-    for (int at = 0; at < kSlotsPerThread; ++at) {
-      const int start = max(free, bucket_of(at));
-      free = start + mine[at];
-      mine[at] = start;
-    }
-  }
-
-  /// Puts the codes in their slots, with the pair's number as the value. Returns whether any key repeated, and then
-  /// only its last pair is left.
-  __device__ bool drop_repeats() {
     each_chunk([&](unsigned chunk) { chunks()[chunk] = {~0U, ~0U, ~0U, ~0U}; });
     __syncthreads();
-    each_pair([&](int item, unsigned pair) {
-      if (slot_of(item) < width_) {
-        if constexpr (Table::kHasValues) {
-          storage_.slots[slot_of(item)] = {codes_[item], pair};
-        } else {
-          storage_.slots[slot_of(item)] = {codes_[item]};
+    unsigned ranks = 0;
+    each_pair([&](int item, unsigned) {
+      const auto code = pairs_[item].code;
+      const auto top = static_cast<std::uint32_t>(code >> (8 * sizeof code - 32));
+      const std::uint64_t scaled = std::uint64_t{top} * (tiling_.table.view().slot_count / kBucketSlots);
+      const unsigned counter = static_cast<unsigned>(scaled >> 30) - first_slot_ / kBucketSlots * 4;
+      places_[item] = kNowhere;
+      if (counter < width_ / kBucketSlots * 4 && !Table::is_free(code)) {
+        const unsigned shift = counter % 4 * 8;
+        const unsigned rank = atomicAdd(&storage_.counters[counter / 4], 1U << shift) >> shift & 0xFF;
+        ranks |= rank;
+        places_[item] = rank << 16 | counter;
+      }
+    });
+    return __syncthreads_or(ranks >= kLongestRun) == 0;
+  }
+
+  __device__ void scan_buckets() {
+    const auto first = static_cast<int>(threadIdx.x * kOwnBuckets);
+    Advance steps[kOwnBuckets];
+    Advance all{0, 0};
+#pragma unroll
+    for (int own = 0; own < kOwnBuckets; ++own) {
+      const auto keys = static_cast<int>(storage_.counters[first + own] * 0x01010101 >> 24);
+      steps[own] = {keys, (first + own) * int{kBucketSlots} + keys};
+      all = Chain{}(all, steps[own]);
+    }
+    Advance before{};
+    Scan(storage_.scan).ExclusiveScan(all, before, Advance{0, 0}, Chain{});
+    int free = before.from(0);
+#pragma unroll
+    for (int own = 0; own < kOwnBuckets; ++own) {
+      free = steps[own].from(free);
+      storage_.starts[first + own] = free - steps[own].keys;
+    }
+    __syncthreads();
+  }
+
+  __device__ void place_pairs() {
+    each_pair([&](int item, unsigned) {
+      if (const unsigned counter = slot_of(item); counter != kNowhere) {
+        const unsigned in_earlier_runs = storage_.counters[counter / 4] * 0x01010100 >> counter % 4 * 8 & 0xFF;
+        const unsigned slot = storage_.starts[counter / 4] + in_earlier_runs + rank_of(item);
+        places_[item] += slot - counter;
+        if (slot < width_) {
+          storage_.slots[slot] = pairs_[item];
         }
       }
     });
     __syncthreads();
-    bool repeats = false;
+  }
+
+  /// Calls `visit(pair, other slot)` once for each two pairs with one key, unless neither fits the tile.
+  template <class Visit> __device__ void each_repeat(Visit visit) {
     each_pair([&](int item, unsigned pair) {
 #pragma unroll 1
       for (unsigned other = slot_of(item) - rank_of(item); other < min(slot_of(item), width_); ++other) {
-        if (storage_.slots[other].code == codes_[item]) {
-          unsigned loser = pair;
-          if constexpr (Table::kHasValues) {
-            loser = min(pair, static_cast<unsigned>(storage_.slots[other].value));
-          }
-          atomicOr(&storage_.replaced[loser % kTileThreads], 1U << loser / kTileThreads);
-          repeats = true;
+        if (storage_.slots[other].code == pairs_[item].code) {
+          visit(pair, other);
         }
       }
     });
-    repeats = __syncthreads_or(repeats) != 0;
-    live_ &= ~storage_.replaced[threadIdx.x];
-    return repeats;
   }
 
-  __device__ void store_values() {
+  __device__ bool has_repeats() {
+    bool repeats = false;
+    each_repeat([&](unsigned, unsigned) { repeats = true; });
+    return __syncthreads_or(repeats) != 0;
+  }
+
+  /// Keeps only the last pair of each key.
+  __device__ void drop_repeats() {
+    storage_.replaced[threadIdx.x] = 0;
     if constexpr (Table::kHasValues) {
-      typename Table::Value values[kSlotsPerThread];
-      each_pair(
-          [&](int item, unsigned pair) { values[item] = load<Load::cs>(tiling_.pairs.values + first_pair_ + pair); });
-      each_pair([&](int item, unsigned) {
+      each_pair([&](int item, unsigned pair) {
         if (slot_of(item) < width_) {
-          storage_.slots[slot_of(item)].value = values[item];
+          storage_.slots[slot_of(item)].value = pair;
         }
       });
+    }
+    __syncthreads();
+    each_repeat([&](unsigned loser, [[maybe_unused]] unsigned other) {
+      if constexpr (Table::kHasValues) {
+        loser = min(loser, static_cast<unsigned>(storage_.slots[other].value));
+      }
+      atomicOr(&storage_.replaced[loser % kTileThreads], 1U << loser / kTileThreads);
+    });
+    __syncthreads();
+    live_ &= ~storage_.replaced[threadIdx.x];
+    const unsigned dropped =
+        cub::BlockReduce<unsigned, kTileThreads>(storage_.sum).Sum(__popc(storage_.replaced[threadIdx.x]));
+    if (threadIdx.x == 0) {
+      atomicAdd(&tiling_.totals[1], dropped);
     }
   }
 
   __device__ void leave_overflow() {
-    int placed = 0;
-    each_pair([&](int item, unsigned pair) {
-      if (slot_of(item) < width_) {
-        ++placed;
-      } else {
-        tiling_.left[warp_increment(&tiling_.totals[0])] = first_pair_ + pair;
-      }
-    });
-    // It also makes the slots whole for write_out().
-    int total = 0;
-    for (int bit = 0; kSlotsPerThread >> bit != 0; ++bit) {
-      total += __syncthreads_count(placed >> bit & 1) << bit;
-    }
-    if (threadIdx.x == 0) {
-      atomicAdd(&tiling_.totals[1], total);
+    unsigned overflow = 0;
+    each_pair([&](int item, unsigned) { overflow |= slot_of(item) >= width_ ? 1U << item : 0; });
+    while (overflow != 0) {
+      tiling_.left[warp_increment(&tiling_.totals[0])] =
+          first_pair_ + take_lowest_bit(overflow) * kTileThreads + threadIdx.x;
     }
   }
 
+  /// No pair has been dropped then, since that only shortens runs.
   __device__ void leave_all() {
     if (threadIdx.x == 0) {
       storage_.replaced[0] = atomicAdd(&tiling_.totals[0], count_);
@@ -264,13 +283,6 @@ private:
     std::uint32_t* const left = tiling_.left + storage_.replaced[0];
     for (unsigned pair = threadIdx.x; pair < count_; pair += kTileThreads) {
       left[pair] = first_pair_ + pair;
-    }
-  }
-
-  [[nodiscard]] __device__ uint4* chunks() const { return reinterpret_cast<uint4*>(storage_.slots); }
-  template <class Visit> __device__ void each_chunk(Visit visit) const {
-    for (unsigned chunk = threadIdx.x; chunk < width_ * sizeof(Slot) / sizeof(uint4); chunk += kTileThreads) {
-      visit(chunk);
     }
   }
 
@@ -286,8 +298,8 @@ private:
   unsigned first_slot_;
   unsigned width_;
   unsigned live_ = 0;
-  Table::Key codes_[kSlotsPerThread];
-  unsigned places_[kSlotsPerThread];
+  Slot pairs_[kItems];
+  unsigned places_[kItems];
 };
 
 /// A block for each tile, with a TileBuilder's storage as its dynamic shared memory.

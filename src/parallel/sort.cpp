@@ -6,6 +6,8 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
+#include <ranges>
+
 // On the CPU, Highway sorts. It is not stable, so where that would show, it sorts each key's rank with its position.
 namespace cubrick::detail {
 namespace {
@@ -33,31 +35,63 @@ template <class Bits> std::uint64_t rank_of(Bits key, KeyKind kind, BitRange ran
                                          : key >> range.first & UINT64_MAX >> (64 - range.end + range.first);
 }
 
-/// `Packed` holds a rank above a position.
-template <class Bits, class Packed> void sort_stably(const Context& context, const SortJob& job) {
-  constexpr bool wide = sizeof(Packed) == 16;
-  const int position_bits = std::bit_width(job.count - 1);
-  const auto count = static_cast<std::int64_t>(job.count);
-  Buffer<Packed> buffer(context, job.count);
-  Packed* const packed = buffer.data();
-  for_each(context, count,
-           [=, keys = static_cast<const Bits*>(job.keys[0]), kind = job.kind, bits = job.bits](std::uint64_t at) {
-             if constexpr (wide) {
-               packed[at] = {.lo = at, .hi = rank_of(keys[at], kind, bits)};
-             } else {
-               packed[at] = rank_of(keys[at], kind, bits) << position_bits | at;
-             }
-           });
-  sort_in_place(packed, job.count);
+/// Sorts positions by their keys. Each word holds as many of a rank's bits as fit above a position.
+template <class Bits> class PositionSorter {
+public:
+  PositionSorter(const Context& context, const SortJob& job)
+      : context_(context), job_(job), position_bits_(std::bit_width(job.count - 1)) {}
+
+  [[nodiscard]] std::uint64_t position_mask() const { return UINT64_MAX >> (64 - position_bits_); }
+
+  /// The ranks differ only in their lowest `bits`. `position(at)` is what the word at that index stands for.
+  template <class Position>
+  void sort(std::span<std::uint64_t> words, int bits, Position position) const { // NOLINT(misc-no-recursion)
+    const int rest = std::max(bits + position_bits_ - 64, 0);
+    const auto pack = [words, position, rest, job = job_, shift = position_bits_](std::size_t at) {
+      const std::uint64_t key = position(at);
+      words[at] = rank_of(static_cast<const Bits*>(job.keys[0])[key], job.kind, job.bits) >> rest << shift | key;
+    };
+    if (words.size() < 4096) {
+      std::ranges::for_each(std::views::iota(0UZ, words.size()), pack);
+    } else {
+      for_each(context_, std::ssize(words), pack);
+    }
+    sorter_(words.data(), words.size(), hwy::SortAscending());
+    if (rest > 0) {
+      const auto same_rank = [&](std::uint64_t a, std::uint64_t b) { return (a ^ b) <= position_mask(); };
+      for (auto tie = words.begin(); (tie = std::adjacent_find(tie, words.end(), same_rank)) != words.end();) {
+        const auto end = std::find_if_not(tie, words.end(), std::bind_front(same_rank, *tie));
+        sort({tie, end}, rest, Held{&*tie, position_mask()});
+        tie = end;
+      }
+    }
+  }
+
+private:
+  struct Held {
+    const std::uint64_t* words;
+    std::uint64_t mask;
+    std::uint64_t operator()(std::size_t at) const { return words[at] & mask; }
+  };
+
+  const Context& context_;
+  const SortJob& job_;
+  int position_bits_;
+  hwy::Sorter sorter_;
+};
+
+template <class Bits> void sort_stably(const Context& context, const SortJob& job) {
+  Buffer<std::uint64_t> buffer(context, job.count);
+  const std::span words(buffer.data(), job.count);
+  const PositionSorter<Bits> sorter(context, job);
+  sorter.sort(words, job.bits.end - job.bits.first, [](std::size_t at) { return at; });
 
   const auto gather = [&]<class T>(T, void* const arrays[2]) {
-    for_each(context, count,
-             [=, from = static_cast<const T*>(arrays[0]), to = static_cast<T*>(arrays[1])](std::int64_t at) {
-               if constexpr (wide) {
-                 to[at] = from[packed[at].lo];
-               } else {
-                 to[at] = from[packed[at] & UINT64_MAX >> (64 - position_bits)];
-               }
+    for_each(context, std::ssize(words),
+             [words, mask = sorter.position_mask(), from = static_cast<const T*>(arrays[0]),
+              to = static_cast<T*>(arrays[1])](std::size_t at) {
+               __builtin_prefetch(from + (words[std::min(at + 48, words.size() - 1)] & mask));
+               to[at] = from[words[at] & mask];
              });
   };
   gather(Bits{}, job.keys);
@@ -99,8 +133,7 @@ bool sort_on_cpu(const Context& context, const SortJob& job) {
         return;
       }
     }
-    compared + std::bit_width(job.count - 1) <= 64 ? sort_stably<Bits, std::uint64_t>(context, job)
-                                                   : sort_stably<Bits, hwy::uint128_t>(context, job);
+    sort_stably<Bits>(context, job);
   });
   return !direct;
 }

@@ -11,7 +11,7 @@ namespace {
 
 using namespace surface;
 
-/// The fastest way, whose last work is only queued. Gives nothing unless the scratch and the mesh fit together.
+/// The fastest way. Gives nothing unless the scratch and the mesh fit together.
 std::optional<Mesh> mesh_at_once(const Context& context, const VolumeView& volume, const Request& request) {
   const Index3 size = volume.info.size;
   if (size.z > WordGrid::most_layers(size, request.options.close)) {
@@ -30,6 +30,7 @@ std::optional<Mesh> mesh_at_once(const Context& context, const VolumeView& volum
     }
     Mesh mesh = request.allocate_mesh(context, extraction.totals());
     extraction.emit(placed_in(mesh, {}, extraction.part_in({0, size.z})));
+    context.synchronize();
     return mesh;
   } catch (const OutOfMemory&) {
     return std::nullopt;
@@ -142,7 +143,6 @@ Mesh isosurface(const Context& context, const VolumeSource& source, double level
   throw_if_stopped(monitor);
   if (request.has_cells && is_resident(source, context.device())) {
     if (std::optional<Mesh> mesh = mesh_at_once(context, *source.memory(), request)) {
-      context.synchronize(); // Only now, so that freeing the scratch hides behind the last kernel.
       report_progress(monitor, 1, 1);
       return std::move(*mesh);
     }

@@ -41,6 +41,7 @@ protected:
     for (const std::size_t count : {0, 1, 2, 31, 1000, 30'000}) {
       expect_stable<Value>(random<Key>(count));
       expect_stable<Value>(random<Key>(count, 7));
+      expect_stable<Value>(tabulate(count, [&](auto) -> Key { return below(count / 3 + 1) << 49 | below(3); }));
       if constexpr (std::is_unsigned_v<Key>) {
         const auto end = static_cast<int>(1 + below(8 * sizeof(Key)));
         expect_stable<Value>(random<Key>(count), BitRange{static_cast<int>(below(end)), end});

@@ -4,7 +4,7 @@
 #include <cubrick/detail/bits.hpp>
 #include <cubrick/detail/shared_words.hpp>
 
-// The probing of every hash container, for the host and the device: linear, from the start of a 32-byte bucket.
+// The probing of every hash container, for the host and the device: linear, over buckets of 32 bytes.
 // A slot holds a key's code, which is a reversible hash. Three codes mark free slots, so the keys with those codes
 // have a bucket each past the others.
 namespace cubrick::detail {
@@ -83,7 +83,10 @@ public:
   static constexpr Key kBusy = kEmpty - 2;
 
   struct Place {
+    /// The first slot of the key's own bucket.
     std::uint32_t home;
+    /// Which slot of a bucket it tries first, so that threads spread out.
+    std::uint32_t turn;
     /// What the slot holds for the key.
     Key code;
   };
@@ -120,8 +123,8 @@ public:
     return static_cast<std::uint32_t>(std::uint64_t{top} * view_.slot_count >> 32);
   }
   [[nodiscard]] CUBRICK_HOST_DEVICE Place place_of(Key code) const {
-    return is_free(code) ? Place{view_.slot_count + static_cast<std::uint32_t>(~code) * kBucketSlots, 0}
-                         : Place{aim_of(code) / kBucketSlots * kBucketSlots, code};
+    return is_free(code) ? Place{view_.slot_count + static_cast<std::uint32_t>(~code) * kBucketSlots, 0, 0}
+                         : Place{aim_of(code) / kBucketSlots * kBucketSlots, aim_of(code) % kBucketSlots, code};
   }
 
   /// Whether the slot holds a key, and if so, its code.
@@ -131,11 +134,11 @@ public:
     return !is_free(stored);
   }
 
-  [[nodiscard]] CUBRICK_HOST_DEVICE Search search(const Place& place) const {
+  template <Sharing kReading = kSharing> [[nodiscard]] CUBRICK_HOST_DEVICE Search search(const Place& place) const {
     Search vacancy{false, kNoSlot, {}};
     std::uint32_t first = place.home;
     do {
-      const Bucket bucket = read_bucket(first);
+      const Bucket bucket = read_bucket<kReading>(first);
       const auto where = [&](auto test) {
         std::uint32_t mask = 0;
         for (std::uint32_t at = 0; at < kBucketSlots; ++at) {
@@ -147,12 +150,14 @@ public:
         return first_of(bucket, matches, true, first);
       }
       if (const std::uint32_t free = where([](Key code) { return is_free(code); }); free != 0) {
-        vacancy = vacancy.slot == kNoSlot ? first_of(bucket, free, false, first) : vacancy;
+        if (const std::uint32_t later = free >> place.turn << place.turn; vacancy.slot == kNoSlot) {
+          vacancy = first_of(bucket, later != 0 ? later : free, false, first);
+        }
         if (where([](Key code) { return code == kEmpty; }) != 0) {
           break;
         }
       }
-      first = after(first, kBucketSlots);
+      first = first + kBucketSlots == view_.slot_count ? 0 : first + kBucketSlots;
     } while (first != place.home);
     return vacancy;
   }
@@ -171,9 +176,12 @@ public:
   }
 
   /// For callers who know that there is room, and count the keys themselves. No find may run meanwhile.
-  [[nodiscard]] CUBRICK_HOST_DEVICE Insertion insert(Key code, Value value) const {
+  /// If the table held nothing but what other such inserts put there, `untouched` saves the first look.
+  [[nodiscard]] CUBRICK_HOST_DEVICE Insertion insert(Key code, Value value, bool untouched = false) const {
     const Place place = place_of(code);
-    return claim(place, head_of(place.code, value), [&](std::uint32_t slot, Head) {
+    Search guess{false, place.home + place.turn, {}};
+    guess.seen.code = kEmpty;
+    return claim(place, untouched ? guess : search(place), head_of(place.code, value), [&](std::uint32_t slot, Head) {
       if constexpr (!kWholeHead) {
         Words::write(&slots()[slot].value, value);
       }
@@ -189,7 +197,7 @@ public:
     __trap(); // There, a lane that waits for another may wait for ever.
 #endif
     const Place place = place_of(code);
-    return claim(place, free_head(kBusy), [&](std::uint32_t slot, Head before) {
+    return claim(place, search(place), free_head(kBusy), [&](std::uint32_t slot, Head before) {
       const std::uint32_t others = warp_increment(&view_.counts->size);
       if (others >= view_.capacity) {
         warp_subtract_if<1>(&view_.counts->size, true);
@@ -236,16 +244,13 @@ private:
     return reinterpret_cast<Head*>(slots() + slot);
   }
 
-  [[nodiscard]] CUBRICK_HOST_DEVICE std::uint32_t after(std::uint32_t slot, std::uint32_t step) const {
-    return slot + step == view_.slot_count ? 0 : slot + step;
-  }
-
-  [[nodiscard]] CUBRICK_HOST_DEVICE Bucket read_bucket(std::uint32_t first) const {
+  template <Sharing kReading> [[nodiscard]] CUBRICK_HOST_DEVICE Bucket read_bucket(std::uint32_t first) const {
     Bucket bucket;
 #ifdef __CUDA_ARCH__
     if constexpr (kSharing != Sharing::block) {
       const auto* halves = reinterpret_cast<const ulonglong2*>(slots() + first);
-      const ulonglong2 bytes[] = {Words::read_pair(halves), Words::read_pair(halves + 1)};
+      const ulonglong2 bytes[] = {SharedWords<kReading>::read_pair(halves),
+                                  SharedWords<kReading>::read_pair(halves + 1)};
       memcpy(&bucket, bytes, sizeof bucket);
     } else
 #endif
@@ -274,27 +279,30 @@ private:
 #endif
   }
 
-  /// Finds the key, or puts `head` in the first free slot and calls `won(slot, what it held)`. Threads with one key
-  /// try the same slots in the same order, so only one can win. There is always a free slot.
-  template <class Won> CUBRICK_HOST_DEVICE Insertion claim(const Place& place, Head head, Won won) const {
-    const Search start = search(place);
-    if (start.found) {
-      return {Outcome::present, start.slot};
-    }
-    Head expected = free_head(kEmpty);
-    for (std::uint32_t slot = start.slot == kNoSlot ? place.home : start.slot;;) {
-      const Head before = Words::compare_swap(head_at(slot), expected, head);
+  /// Goes on from a search: finds the key, or puts `head` in the first free slot and calls `won(slot, what it held)`.
+  /// Threads with one key try the same slots in the same order, so only one can win. There is always a free slot. A
+  /// busy one may be about to hold this key, so it is tried until it is settled.
+  template <class Won> CUBRICK_HOST_DEVICE Insertion claim(Place place, Search next, Head head, Won won) const {
+    while (!next.found) {
+      Head expected = free_head(kEmpty);
+      if (next.seen.code == kErased) {
+        if constexpr (kWholeHead) {
+          expected = std::bit_cast<Head>(next.seen);
+        } else {
+          expected = kErased;
+        }
+      }
+      const Head before = Words::compare_swap(head_at(next.slot), expected, head);
       if (before == expected) {
-        return {won(slot, before), slot};
+        return {won(next.slot, before), next.slot};
       }
-      const auto code = static_cast<Key>(before);
-      if (code == place.code) {
-        return {Outcome::present, slot};
+      if (static_cast<Key>(before) == place.code) {
+        break;
       }
-      // A busy slot may be about to hold this key, so it is tried again.
-      expected = code == kErased ? before : free_head(kEmpty);
-      slot = is_free(code) ? slot : after(slot, 1);
+      place.home = next.slot / kBucketSlots * kBucketSlots;
+      next = search<kSharing == Sharing::bulk ? Sharing::device : kSharing>(place);
     }
+    return {Outcome::present, next.slot};
   }
 
   TableView view_;

@@ -12,6 +12,10 @@
 // The primitives on a GPU. Each has a namesake for the CPU, and gets at least one item.
 namespace cubrick::detail {
 
+/// CUB has tunings for sums, but knows only its own plus.
+template <class Operator> Operator for_cub(Operator combine) { return combine; }
+template <class T>::cuda::std::plus<T> for_cub(std::plus<T> /*combine*/) { return {}; }
+
 struct OnGpu {
   const Context& context;
   const char* action;
@@ -27,22 +31,22 @@ struct OnGpu {
 
   template <class In, class T, class Operator> T reduce(const In* input, T initial, Operator combine) const {
     return fetch_cub(context, action, count, initial, [&](CubCall& call, auto items, T* result) {
-      return cub::DeviceReduce::Reduce(call.scratch, call.scratch_bytes, input, result, items, combine, initial,
-                                       call.stream);
+      return cub::DeviceReduce::Reduce(call.scratch, call.scratch_bytes, input, result, items, for_cub(combine),
+                                       initial, call.stream);
     });
   }
 
   template <class T, class Operator> void inclusive_scan(const T* input, T* output, Operator combine) const {
     run_cub_on(context, action, count, [&](CubCall& call, auto items) {
-      return cub::DeviceScan::InclusiveScan(call.scratch, call.scratch_bytes, input, output, combine, items,
+      return cub::DeviceScan::InclusiveScan(call.scratch, call.scratch_bytes, input, output, for_cub(combine), items,
                                             call.stream);
     });
   }
 
   template <class T, class Operator> void exclusive_scan(const T* input, T* output, T initial, Operator combine) const {
     run_cub_on(context, action, count, [&](CubCall& call, auto items) {
-      return cub::DeviceScan::ExclusiveScan(call.scratch, call.scratch_bytes, input, output, combine, initial, items,
-                                            call.stream);
+      return cub::DeviceScan::ExclusiveScan(call.scratch, call.scratch_bytes, input, output, for_cub(combine), initial,
+                                            items, call.stream);
     });
   }
 
@@ -66,8 +70,8 @@ struct OnGpu {
                                                   call.stream);
       } else {
         return cub::DeviceReduce::ReduceByKey(call.scratch, call.scratch_bytes, input, values,
-                                              thrust::constant_iterator<Length>(1), lengths, runs, std::plus<Length>{},
-                                              items, call.stream);
+                                              thrust::constant_iterator<Length>(1), lengths, runs,
+                                              ::cuda::std::plus<>{}, items, call.stream);
       }
     });
   }
@@ -76,7 +80,7 @@ struct OnGpu {
   std::size_t reduce_by_key(const Key* keys, const T* input, Key* run_keys, T* totals, Operator combine) const {
     return counted([&](CubCall& call, auto items, std::int64_t* runs) {
       return cub::DeviceReduce::ReduceByKey(call.scratch, call.scratch_bytes, keys, run_keys, input, totals, runs,
-                                            combine, items, call.stream);
+                                            for_cub(combine), items, call.stream);
     });
   }
 
