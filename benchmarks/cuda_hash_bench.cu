@@ -76,28 +76,44 @@ template <class Prepare, class Run> double time_after(const Context& gpu, Prepar
       run);
 }
 
+/// A short build takes as long as its unluckiest key, so it gets several sets of keys in turn.
+template <class Word> class Inputs {
+public:
+  Inputs(const Context& gpu, std::int64_t count, std::int64_t distinct) : values_(make_keys<Word>(gpu, count, count)) {
+    for (int set = 0; set < (count <= 1'000'000 ? 15 : 1); ++set) {
+      keys_.push_back(make_keys<Word>(gpu, count, distinct, set * count));
+    }
+  }
+
+  const Buffer<Word>& next_keys() { return keys_[turn_++ % keys_.size()]; }
+  [[nodiscard]] const Buffer<Word>& values() const { return values_; }
+
+private:
+  std::vector<Buffer<Word>> keys_;
+  Buffer<Word> values_;
+  std::size_t turn_ = 0;
+};
+
 /// Both start from an empty table, and end when the host knows that the keys are in.
-template <class Word> double time_plain_build(const Context& gpu, const Buffer<Word>& keys, std::size_t capacity) {
-  const auto slots = static_cast<U32>(2 * capacity);
-  Buffer<unsigned long long> table(gpu, slots * (sizeof(Word) / 4));
-  const Buffer<Word> values = make_keys<Word>(gpu, keys.size(), keys.size());
-  const LaunchShape shape = thread_for_each(keys.size());
+template <class Word> double time_plain_build(const Context& gpu, Inputs<Word>& inputs) {
+  const auto count = static_cast<U32>(inputs.values().size());
+  Buffer<unsigned long long> table(gpu, count * (sizeof(Word) / 2));
+  const LaunchShape shape = thread_for_each(count);
   const auto clear = [&] { check(cudaMemsetAsync(table.data(), 0xFF, table.size() * 8, gpu.stream()), "clear"); };
   return time_after(gpu, clear, [&] {
-    insert_plainly<<<shape.blocks, shape.threads, 0, gpu.stream()>>>(keys.data(), values.data(), keys.size(),
-                                                                     table.data(), slots);
+    insert_plainly<<<shape.blocks, shape.threads, 0, gpu.stream()>>>(inputs.next_keys().data(), inputs.values().data(),
+                                                                     count, table.data(), 2 * count);
     check(cudaStreamSynchronize(gpu.stream()), "insert");
   });
 }
 
-template <class Word>
-double time_build(const Context& gpu, const Buffer<Word>& keys, std::size_t capacity, double load) {
-  HashMap<Word, Word> map(gpu, capacity, {.load = load});
-  const Buffer<Word> values = make_keys<Word>(gpu, keys.size(), keys.size());
+template <class Word> double time_build(const Context& gpu, Inputs<Word>& inputs, double load) {
+  const std::size_t count = inputs.values().size();
+  HashMap<Word, Word> map(gpu, count, {.load = load});
   return time_after(
       gpu, [&] { map.clear(); },
       [&] {
-        if (map.insert(keys, values).added < keys.size()) {
+        if (map.insert(inputs.next_keys(), inputs.values()).added < count) {
           gpu.synchronize(); // The values of keys that repeat are still being settled.
         }
       });
@@ -107,17 +123,17 @@ double time_build(const Context& gpu, const Buffer<Word>& keys, std::size_t capa
 template <class Word> Result build(Device device, std::int64_t count, std::int64_t distinct, double least) {
   const Context gpu(device);
   check(cudaSetDevice(device.ordinal), "select the GPU");
-  const Buffer<Word> keys = make_keys<Word>(gpu, count, distinct);
-  const double plain = time_plain_build(gpu, keys, count);
-  const double ours = time_build(gpu, keys, count, 0.5);
+  Inputs<Word> inputs(gpu, count, distinct);
+  const double plain = time_plain_build(gpu, inputs);
+  const double ours = time_build(gpu, inputs, 0.5);
   return {ours, baseline("plain CAS", plain) + against_least(plain / ours, "x as fast", least)};
 }
 
 Result build_densely(Device device) {
   const Context gpu(device);
-  const Buffer<U32> keys = make_keys<U32>(gpu, kMany, kMany);
-  const double dense = time_build(gpu, keys, kMany, 0.9);
-  return {dense, against_target(dense / time_build(gpu, keys, kMany, 0.5), "x load 0.5", 1.3)};
+  Inputs<U32> inputs(gpu, kMany, kMany);
+  const double dense = time_build(gpu, inputs, 0.9);
+  return {dense, against_target(dense / time_build(gpu, inputs, 0.5), "x load 0.5", 1.3)};
 }
 
 Result build_and_grow(Device device) {

@@ -31,7 +31,7 @@ CudaBackend::CudaBackend(const DeviceInfo& gpu, std::optional<Stream> borrowed_s
       host_(gpu.integrated ? cpu::make_backend(account()) : Context(Device::cpu()).backend().shared_from_this()),
       stream_(borrowed_stream ? std::shared_ptr<CUstream_st>(*borrowed_stream, [](Stream) {})
                               : make_stream(gpu.device.ordinal, cudaStreamDefault)),
-      pool_(std::make_shared<MemoryPool>(gpu.device.ordinal, account())),
+      pool_(std::make_shared<MemoryPool>(gpu.device.ordinal, account(), borrowed_stream ? nullptr : stream_)),
       ring_(gpu.device.ordinal, stream_.get(), host_->account()) {}
 
 CudaBackend::CudaBackend(const CudaBackend* main)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <mutex>
 #include <set>
+#include <vector>
 
 namespace cubrick::cuda {
 
@@ -14,7 +15,12 @@ class MemoryPool {
 public:
   static constexpr std::size_t kPageBytes = std::size_t{2} << 20;
 
-  MemoryPool(int ordinal, std::shared_ptr<Account> account);
+  /// The last few blocks that are freed on `own_stream` wait there for a request of their size, which spares two calls
+  /// to CUDA. It is null if the stream is the user's.
+  MemoryPool(int ordinal, std::shared_ptr<Account> account, std::shared_ptr<CUstream_st> own_stream);
+  MemoryPool(const MemoryPool&) = delete;
+  MemoryPool& operator=(const MemoryPool&) = delete;
+  ~MemoryPool();
 
   /// The bytes are already charged.
   void* allocate(std::size_t bytes, Stream stream);
@@ -28,12 +34,23 @@ public:
   [[nodiscard]] std::uint64_t idle_bytes() const;
 
 private:
+  struct Block {
+    void* memory;
+    std::size_t bytes;
+  };
+
+  /// Null if no block of that size is parked, and then none is any more.
+  void* take_parked(std::size_t bytes, Stream stream);
+  void free_parked();
   [[nodiscard]] std::uint64_t attribute(cudaMemPoolAttr name) const;
 
   int ordinal_;
   std::shared_ptr<Account> account_;
   std::shared_ptr<CUmemPoolHandle_st> pool_;
-  std::mutex mutex_;
+  std::shared_ptr<CUstream_st> own_stream_;
+  std::recursive_mutex mutex_;
+  std::vector<Block> parked_;
+  std::atomic<std::uint64_t> parked_bytes_ = 0;
   std::set<void*> unpooled_;
   /// What rounding adds to those.
   std::atomic<std::uint64_t> rounding_ = 0;

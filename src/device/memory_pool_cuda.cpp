@@ -9,11 +9,13 @@ namespace {
 
 /// CUDA's pools grow in steps of 32 MiB. Closer to the budget than this, memory comes in single pages.
 constexpr std::uint64_t kPoolMargin = 64 * kMiB;
+constexpr std::size_t kMostParked = 8;
 
 } // namespace
 
-MemoryPool::MemoryPool(int ordinal, std::shared_ptr<Account> account)
-    : ordinal_(ordinal), account_(std::move(account)) {
+MemoryPool::MemoryPool(int ordinal, std::shared_ptr<Account> account, std::shared_ptr<CUstream_st> own_stream)
+    : ordinal_(ordinal), account_(std::move(account)), own_stream_(std::move(own_stream)) {
+  parked_.reserve(kMostParked);
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
@@ -25,8 +27,37 @@ MemoryPool::MemoryPool(int ordinal, std::shared_ptr<Account> account)
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_everything), "set up the memory pool");
 }
 
+MemoryPool::~MemoryPool() {
+  release_on(ordinal_, [&] { free_parked(); });
+}
+
+void MemoryPool::free_parked() {
+  const std::scoped_lock lock(mutex_);
+  for (const Block& block : parked_) {
+    cudaFreeAsync(block.memory, own_stream_.get());
+  }
+  parked_.clear();
+  parked_bytes_ = 0;
+}
+
+void* MemoryPool::take_parked(std::size_t bytes, Stream stream) {
+  const std::scoped_lock lock(mutex_);
+  const auto match = std::ranges::find(parked_, bytes, &Block::bytes);
+  if (match == parked_.end() || stream != own_stream_.get()) {
+    free_parked();
+    return nullptr;
+  }
+  void* const memory = match->memory;
+  parked_.erase(match);
+  parked_bytes_ -= bytes;
+  return memory;
+}
+
 void* MemoryPool::allocate(std::size_t bytes, Stream stream) {
-  void* memory = nullptr;
+  void* memory = take_parked(bytes, stream);
+  if (memory != nullptr) {
+    return memory;
+  }
   cudaError_t status = cudaErrorMemoryAllocation;
   if (account_->left() >= kPoolMargin + rounding_) {
     status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream);
@@ -57,11 +88,16 @@ void MemoryPool::deallocate(void* memory, std::size_t bytes, Stream stream) {
     cudaStreamSynchronize(stream);
     cudaFree(memory);
     rounding_ -= footprint_of(bytes, kPageBytes) - bytes;
+    return;
+  }
+  if (own_stream_ && stream == own_stream_.get() && parked_.size() < kMostParked) {
+    parked_.push_back({memory, bytes});
+    parked_bytes_ += bytes;
   } else {
     cudaFreeAsync(memory, stream);
-    if (const std::uint64_t limit = account_->cache_limit(); limit != UINT64_MAX) {
-      keep_at_most(limit, stream);
-    }
+  }
+  if (const std::uint64_t limit = account_->cache_limit(); limit != UINT64_MAX) {
+    keep_at_most(limit, stream);
   }
 }
 
@@ -72,11 +108,13 @@ std::uint64_t MemoryPool::attribute(cudaMemPoolAttr name) const {
 }
 
 std::uint64_t MemoryPool::idle_bytes() const {
-  return less_or_zero(attribute(cudaMemPoolAttrReservedMemCurrent), attribute(cudaMemPoolAttrUsedMemCurrent));
+  return parked_bytes_ +
+         less_or_zero(attribute(cudaMemPoolAttrReservedMemCurrent), attribute(cudaMemPoolAttrUsedMemCurrent));
 }
 
 void MemoryPool::keep_at_most(std::uint64_t bytes, Stream stream) {
   if (idle_bytes() > bytes) {
+    free_parked();
     check(cudaStreamSynchronize(stream), "finish the work on the GPU"); // Only then are freed blocks free.
     check(cudaMemPoolTrimTo(pool_.get(), 0), "shrink the memory pool");
   }

@@ -49,7 +49,7 @@ public:
       return;
     }
     const bool tiled = room == Room::untouched;
-    const int bits = tiled ? std::bit_width((slots - 1) / (kTileSlots<Table> - 2 * Table::kBucketSlots)) : 8;
+    const int bits = tiled ? std::bit_width((slots - 1) / (TileShape<Table>::kSlots - 2 * Table::kBucketSlots)) : 8;
     std::optional<Tiling<Table>> tiling;
     try {
       tiling = sort(context, table, pairs, bits);
@@ -120,7 +120,8 @@ private:
     cuda::CudaBackend& backend = cuda::backend_of(context);
     const cuda::CudaBackend::Turn turn(backend);
     const auto [left, replaced] = backend.fetch<2>([&](std::uint64_t* mailbox) {
-      launch(context, build_tiles<Table>, {tiles, kTileThreads, sizeof(typename TileBuilder<Table>::Storage)}, tiling);
+      launch(context, build_tiles<Table>,
+             {tiles, TileShape<Table>::kThreads, sizeof(typename TileBuilder<Table>::Storage)}, tiling);
       for_each(context, 2, Post{tiling.totals, mailbox});
     });
     left_.chosen = tiling.left;

@@ -12,16 +12,19 @@
 // each bucket, and a scan gives the places that linear probing would, had the keys come in that order.
 namespace cubrick::hash {
 
-constexpr unsigned kTileThreads = 512;
-/// A tile of large slots must still fit 64 KiB.
-template <class Table> constexpr int kSlotsPerThread = sizeof(typename Table::Slot) > 8 ? 6 : 7;
-template <class Table> constexpr unsigned kTileSlots = kSlotsPerThread<Table> * kTileThreads;
-/// How many blocks should fit a multiprocessor.
+/// The fastest shapes that fit 64 KiB of shared memory.
+template <class Table> struct TileShape {
+  static constexpr bool kWide = sizeof(typename Table::Slot) > 8;
+  static constexpr unsigned kThreads = kWide ? 384 : 256;
+  static constexpr int kItems = kWide ? 8 : 14;
+  static constexpr unsigned kSlots = kItems * kThreads;
+  /// How many blocks should fit a multiprocessor. Turing's have 1,024 threads.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
-constexpr int kTileBlocks = 2;
+  static constexpr int kBlocks = 2;
 #else
-constexpr int kTileBlocks = 3;
+  static constexpr int kBlocks = kWide ? 3 : 4;
 #endif
+};
 
 template <class Table> struct Tiling {
   Table table;
@@ -78,7 +81,8 @@ struct Chain {
 /// A bucket has four counters of a byte, picked by more bits of the code. The keys of one counter are a run. They end
 /// up side by side, and only they can be equal.
 template <class Table> class TileBuilder {
-  static constexpr int kItems = kSlotsPerThread<Table>;
+  static constexpr unsigned kThreads = TileShape<Table>::kThreads;
+  static constexpr int kItems = TileShape<Table>::kItems;
   static constexpr unsigned kBucketSlots = Table::kBucketSlots;
   static constexpr int kOwnBuckets = divide_up<int>(kItems, kBucketSlots);
   /// A run is longer only if keys repeat, and comparing them all would be slow.
@@ -87,17 +91,17 @@ template <class Table> class TileBuilder {
 
 public:
   using Slot = Table::Slot;
-  using Scan = cub::BlockScan<Advance, kTileThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+  using Scan = cub::BlockScan<Advance, kThreads, cub::BLOCK_SCAN_WARP_SCANS>;
 
   struct Storage {
-    alignas(16) Slot slots[kTileSlots<Table>];
-    unsigned counters[kOwnBuckets * kTileThreads];
+    alignas(16) Slot slots[TileShape<Table>::kSlots];
+    unsigned counters[kOwnBuckets * kThreads];
     /// The slot of each bucket's first key.
-    std::uint16_t starts[kOwnBuckets * kTileThreads];
+    std::uint16_t starts[kOwnBuckets * kThreads];
     /// The mask of each thread's pairs that a later pair with the same key replaces.
-    unsigned replaced[kTileThreads];
+    unsigned replaced[kThreads];
     Scan::TempStorage scan;
-    cub::BlockReduce<unsigned, kTileThreads>::TempStorage sum;
+    cub::BlockReduce<unsigned, kThreads>::TempStorage sum;
   };
 
   __device__ TileBuilder(const Tiling<Table>& tiling, Storage& storage)
@@ -106,7 +110,7 @@ public:
         width_(tiling.first_slot(blockIdx.x + 1) - first_slot_) {}
 
   __device__ void build() {
-    if (count_ > kTileSlots<Table>) {
+    if (count_ > TileShape<Table>::kSlots) {
       return leave_all();
     }
     load_pairs();
@@ -126,11 +130,11 @@ private:
   template <class Visit> __device__ void each_pair(Visit visit) {
 #pragma unroll
     for (int item = 0; item < kItems; ++item) {
-      if (item == kItems / 2 + 1 && count_ <= item * kTileThreads) { // As at the usual load.
+      if (item == kItems / 2 + 1 && count_ <= item * kThreads) { // As at the usual load.
         break;
       }
       if ((live_ >> item & 1) != 0) {
-        visit(item, item * kTileThreads + threadIdx.x);
+        visit(item, item * kThreads + threadIdx.x);
       }
     }
   }
@@ -142,7 +146,7 @@ private:
   [[nodiscard]] __device__ uint4* chunks() const { return reinterpret_cast<uint4*>(storage_.slots); }
   template <class Visit> __device__ void each_chunk(Visit visit) const {
 #pragma unroll
-    for (unsigned first = 0; first < sizeof storage_.slots / sizeof(uint4); first += kTileThreads) {
+    for (unsigned first = 0; first < sizeof storage_.slots / sizeof(uint4); first += kThreads) {
       if (first + threadIdx.x < width_ * unsigned{sizeof(Slot)} / 16) {
         visit(first + threadIdx.x);
       }
@@ -150,7 +154,7 @@ private:
   }
 
   __device__ void load_pairs() {
-    live_ = (1U << (count_ + kTileThreads - 1 - threadIdx.x) / kTileThreads) - 1;
+    live_ = (1U << (count_ + kThreads - 1 - threadIdx.x) / kThreads) - 1;
     const auto* const codes = tiling_.pairs.keys + first_pair_;
     const auto* const values = tiling_.pairs.values + first_pair_;
     each_pair([&](int item, unsigned pair) {
@@ -159,13 +163,23 @@ private:
         pairs_[item].value = load<Load::cs>(values + pair);
       }
     });
+    // The pairs of a block that starts a little later.
+    constexpr unsigned per_sector = 32 / sizeof(*codes);
+    constexpr unsigned ahead = per_sector << 16;
+    for (unsigned pair = threadIdx.x * per_sector; pair < count_ && first_pair_ + pair + ahead < tiling_.pairs.count;
+         pair += kThreads * per_sector) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(codes + pair + ahead));
+      if constexpr (Table::kHasValues) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(values + pair + ahead));
+      }
+    }
   }
 
   /// Empties the tile, and returns whether every run is short.
   __device__ bool count_runs() {
 #pragma unroll
     for (int own = 0; own < kOwnBuckets; ++own) {
-      storage_.counters[own * kTileThreads + threadIdx.x] = 0;
+      storage_.counters[own * kThreads + threadIdx.x] = 0;
     }
     each_chunk([&](unsigned chunk) { chunks()[chunk] = {~0U, ~0U, ~0U, ~0U}; });
     __syncthreads();
@@ -254,12 +268,12 @@ private:
       if constexpr (Table::kHasValues) {
         loser = min(loser, static_cast<unsigned>(storage_.slots[other].value));
       }
-      atomicOr(&storage_.replaced[loser % kTileThreads], 1U << loser / kTileThreads);
+      atomicOr(&storage_.replaced[loser % kThreads], 1U << loser / kThreads);
     });
     __syncthreads();
     live_ &= ~storage_.replaced[threadIdx.x];
     const unsigned dropped =
-        cub::BlockReduce<unsigned, kTileThreads>(storage_.sum).Sum(__popc(storage_.replaced[threadIdx.x]));
+        cub::BlockReduce<unsigned, kThreads>(storage_.sum).Sum(__popc(storage_.replaced[threadIdx.x]));
     if (threadIdx.x == 0) {
       atomicAdd(&tiling_.totals[1], dropped);
     }
@@ -270,7 +284,7 @@ private:
     each_pair([&](int item, unsigned) { overflow |= slot_of(item) >= width_ ? 1U << item : 0; });
     while (overflow != 0) {
       tiling_.left[warp_increment(&tiling_.totals[0])] =
-          first_pair_ + take_lowest_bit(overflow) * kTileThreads + threadIdx.x;
+          first_pair_ + take_lowest_bit(overflow) * kThreads + threadIdx.x;
     }
   }
 
@@ -281,7 +295,7 @@ private:
     }
     __syncthreads();
     std::uint32_t* const left = tiling_.left + storage_.replaced[0];
-    for (unsigned pair = threadIdx.x; pair < count_; pair += kTileThreads) {
+    for (unsigned pair = threadIdx.x; pair < count_; pair += kThreads) {
       left[pair] = first_pair_ + pair;
     }
   }
@@ -304,7 +318,8 @@ private:
 
 /// A block for each tile, with a TileBuilder's storage as its dynamic shared memory.
 template <class Table>
-__global__ void __launch_bounds__(kTileThreads, kTileBlocks) build_tiles(const __grid_constant__ Tiling<Table> tiling) {
+__global__ void __launch_bounds__(TileShape<Table>::kThreads, TileShape<Table>::kBlocks)
+    build_tiles(const __grid_constant__ Tiling<Table> tiling) {
   extern __shared__ uint4 tile_memory[];
   TileBuilder<Table>(tiling, *reinterpret_cast<TileBuilder<Table>::Storage*>(tile_memory)).build();
 }

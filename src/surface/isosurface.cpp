@@ -30,7 +30,7 @@ std::optional<Mesh> mesh_at_once(const Context& context, const VolumeView& volum
     }
     Mesh mesh = request.allocate_mesh(context, extraction.totals());
     extraction.emit(placed_in(mesh, {}, extraction.part_in({0, size.z})));
-    context.synchronize();
+    context.synchronize(); // Before the scratch is freed: the other order makes the wait a quarter longer.
     return mesh;
   } catch (const OutOfMemory&) {
     return std::nullopt;

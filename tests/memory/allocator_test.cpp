@@ -2,6 +2,8 @@
 
 #include <cubrick/allocator.hpp>
 
+#include <random>
+
 namespace cubrick::test {
 namespace {
 
@@ -21,6 +23,21 @@ TEST_P(Allocators, ChargeTheBudget) {
   EXPECT_EQ(bytes, Allocator<char>(allocator.context()));
   EXPECT_NE(bytes, Allocator<char>(context()));
   EXPECT_EQ(bytes.context().memory_use().current, 0);
+}
+
+TEST_P(Allocators, NeverHandOutOneBlockTwice) {
+  std::mt19937 engine(1); // NOLINT(bugprone-random-generator-seed)
+  std::vector<std::pair<Buffer<int>, std::vector<int>>> held(20);
+  for (int step = 0; step < 300; ++step) {
+    auto& [buffer, items] = held[engine() % held.size()];
+    ASSERT_EQ(buffer.to_host(), items);
+    buffer = {};
+    items.assign(100 << engine() % 3, step);
+    buffer = {context(), std::span<const int>(items)};
+  }
+  held.clear();
+  context().release_cached_memory();
+  EXPECT_EQ(context().cached_memory(), 0);
 }
 
 TEST_P(Allocators, CacheNoMoreThanTheirLimit) {

@@ -90,8 +90,15 @@ template <Sharing kSharing> struct SharedWords {
     if constexpr (kSharing == Sharing::bulk) {
       return *pair;
     } else {
-      ulonglong2 words;
-      asm volatile("ld.volatile.v2.u64 {%0, %1}, [%2];" : "=l"(words.x), "=l"(words.y) : "l"(pair) : "memory");
+      ulonglong2 words{};
+#if __CUDA_ARCH__ >= 700
+      asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+                   : "=l"(words.x), "=l"(words.y)
+                   : "l"(__cvta_generic_to_global(pair))
+                   : "memory");
+#else
+      __trap();
+#endif
       return words;
     }
   }

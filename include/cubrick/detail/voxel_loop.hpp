@@ -93,27 +93,27 @@ template <class T> struct WarpRows {
     }
 #pragma unroll
     for (int end = 0; end < 2 * kEditRowsInFlight; ++end) {
-      // Writing part of a sector is slow unless it is in the cache. The comparison makes every rule load it.
       if (byte_of(end) >= 0) {
-        const T edited = rule(voxels[end], index_of(end / 2, byte_of(end)));
-        if (std::bit_cast<BitsOf<T>>(edited) != std::bit_cast<BitsOf<T>>(voxels[end])) {
-          *voxel_of(end) = edited;
-        }
+        *voxel_of(end) = rule(voxels[end], index_of(end / 2, byte_of(end)));
       }
     }
   }
 };
 
-/// A block takes 512 bytes of 32 rows, or if it is in a column past those of the whole sectors, their ends.
-template <class T, class Rule>
+/// A block takes 512 bytes of 32 rows, or their ends.
+template <class T, bool kEnds, class Rule>
 __global__ void __launch_bounds__(32 * kEditWarps)
     edit_sectors(std::byte* data, Index3 strides, Vec3<int> size, Index3 origin, unsigned columns, Rule rule) {
-  const auto column_start = static_cast<int>(blockIdx.x % columns * 512);
+  [[maybe_unused]] const auto column_start = static_cast<int>(blockIdx.x % columns * 512);
   const auto y = static_cast<int>((blockIdx.x / columns * kEditWarps + threadIdx.y) * kEditRowsInFlight);
   const auto lane = static_cast<int>(threadIdx.x);
   const WarpRows<T> rows{data + y * strides.y + blockIdx.y * strides.z, strides.y, size.y - y,
                          size.x * static_cast<int>(sizeof(T)), origin + Index3{0, y, blockIdx.y}};
-  column_start < rows.row_bytes ? rows.edit_whole_sectors(column_start + 16 * lane, rule) : rows.edit_ends(lane, rule);
+  if constexpr (kEnds) {
+    rows.edit_ends(lane, rule);
+  } else {
+    rows.edit_whole_sectors(column_start + 16 * lane, rule);
+  }
 }
 
 template <class T, class Rule>
@@ -124,11 +124,17 @@ void queue_edit(Stream stream, const MutableVolumeView& rows, const Index3& orig
   const unsigned row_bytes = size.x * sizeof(T);
   const bool has_ends =
       (reinterpret_cast<std::intptr_t>(rows.data) | rows.strides.y | rows.strides.z | row_bytes) % kSector != 0;
-  const unsigned columns = (row_bytes + 511) / 512 + (has_ends ? 1 : 0);
-  for (std::int64_t z = 0; z < size.z; z += most_layers) {
-    const dim3 grid((size.y + block_rows - 1) / block_rows * columns, std::min(size.z - z, most_layers));
-    edit_sectors<T><<<grid, dim3(32, kEditWarps), 0, stream>>>(rows.data + z * rows.strides.z, rows.strides,
-                                                               size.as<int>(), origin + Index3{0, 0, z}, columns, rule);
+  const auto queue = [&](auto kernel, unsigned columns) {
+    for (std::int64_t z = 0; z < size.z; z += most_layers) {
+      const dim3 grid((size.y + block_rows - 1) / block_rows * columns, std::min(size.z - z, most_layers));
+      kernel<<<grid, dim3(32, kEditWarps), 0, stream>>>(rows.data + z * rows.strides.z, rows.strides, size.as<int>(),
+                                                        origin + Index3{0, 0, z}, columns, rule);
+    }
+  };
+  queue(edit_sectors<T, false, Rule>, (row_bytes + 511) / 512);
+  if (has_ends) { // Memory reads a sector to write part of it, which among a stream of writes takes three times as
+                  // long.
+    queue(edit_sectors<T, true, Rule>, 1);
   }
 }
 
