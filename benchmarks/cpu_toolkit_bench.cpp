@@ -15,7 +15,7 @@ constexpr std::size_t kCount = 10'000'000;
 template <class Word> std::vector<Word> random_words() {
   std::mt19937_64 engine(1); // NOLINT(bugprone-random-generator-seed): the same on every run
   std::vector<Word> words(kCount);
-  std::ranges::generate(words, engine);
+  std::ranges::generate(words, [&] { return engine(); });
   return words;
 }
 
@@ -40,7 +40,7 @@ template <class Word> Result race_abseil(bool finds) {
   } else {
     seconds = median_after([&] { ours.clear(); }, insert_ours);
     // Its clear() would give the pages back, and ours does not.
-    const auto empty = [&] { absl::erase_if(theirs, [](const auto&) { return true; }); };
+    const auto empty = [&] { std::ranges::for_each(keys, [&](Word key) { theirs.erase(key); }); };
     peer = median_after(empty, insert_theirs);
   }
   return {seconds, baseline("absl::flat_hash_map", peer) + against_least(peer / seconds, "x as fast", 2)};

@@ -22,7 +22,7 @@ struct Tiling {
   Tiling(const Context& context, std::int64_t edge, std::int64_t ghosts)
       : memory(context, VolumeInfo{Index3{1, 1, 1} * (kEdge / edge * (edge + 2 * ghosts)), VoxelType::uint8}) {
     fill(context, memory, 1);
-    std::byte* next = memory.modify().data;
+    std::byte* next = memory.modify().data; // NOLINT(misc-const-correctness): the bricks write through it
     const std::int64_t count = kEdge / edge;
     for (std::int64_t index = 0; index < count * count * count; ++index) {
       const Box box{Index3{index % count, index / count % count, index / count / count} * edge, {edge, edge, edge}};

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <iostream>
 #include <map>
+#include <numbers>
 
 namespace {
 
@@ -102,7 +103,7 @@ int main(int argc, char** argv) try {
   const Context context(choose_device(argc > 1 ? argv[1] : "auto"));
   std::vector<Point> cloud(1'000'000); // A spiral over the unit sphere.
   for (std::size_t at = 0; at < cloud.size(); ++at) {
-    const double down = 3.14159 * static_cast<double>(at) / static_cast<double>(cloud.size());
+    const double down = std::numbers::pi * static_cast<double>(at) / static_cast<double>(cloud.size());
     cloud[at] =
         Vec3<double>{std::sin(down) * std::cos(800 * down), std::sin(down) * std::sin(800 * down), std::cos(down)}
             .as<float>();

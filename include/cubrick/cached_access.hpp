@@ -68,7 +68,7 @@ template <Store kHow, class Word> __device__ void store_word(Word* address, Word
 template <class Parts, class T, class Read> CUBRICK_HOST_DEVICE T load_words(const T* address, Read read) {
   Parts words;
   for (int word = 0; word < Parts::kCount; ++word) {
-    words.at[word] = read(reinterpret_cast<const typename Parts::Type*>(address) + word);
+    words.at[word] = read(reinterpret_cast<const Parts::Type*>(address) + word);
   }
   return std::bit_cast<T>(words);
 }
@@ -77,7 +77,7 @@ template <class Parts, class T, class Write>
 CUBRICK_HOST_DEVICE void store_words(T* address, const T& value, Write write) {
   const auto words = std::bit_cast<Parts>(value);
   for (int word = 0; word < Parts::kCount; ++word) {
-    write(reinterpret_cast<typename Parts::Type*>(address) + word, words.at[word]);
+    write(reinterpret_cast<Parts::Type*>(address) + word, words.at[word]);
   }
 }
 

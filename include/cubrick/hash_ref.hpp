@@ -104,6 +104,7 @@ public:
     if (sizeof(typename Base::Table::Slot) > 8 && outcome == Outcome::present) {
       Base::Table::Words::fence(); // What follows must come after the first value.
     }
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): as in Table
     return {outcome, outcome == Outcome::full ? nullptr : reinterpret_cast<Value*>(&this->table().slots()[slot].value)};
   }
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <bit>
 
-struct cudaIpcMemHandle_st;
+struct cudaIpcMemHandle_st; // NOLINT(readability-identifier-naming)
 
 // GPU memory that passes between programs by legacy CUDA handles. Unlike a live volume it has no versions:
 // the programs agree when it is ready, and its owner must outlive its use. All of it needs a GPU context.

@@ -22,7 +22,9 @@ template <class Array> Items<ItemOf<Array>> output(Array& array) { return array;
 template <class T, class Test, bool kWanted> struct ItemIs {
   const T* items;
   Test test;
-  CUBRICK_HOST_DEVICE int operator()(std::int64_t at) const { return static_cast<bool>(test(items[at])) == kWanted; }
+  CUBRICK_HOST_DEVICE int operator()(std::int64_t at) const {
+    return static_cast<bool>(test(items[at])) == kWanted ? 1 : 0;
+  }
 };
 
 /// Whether the item after `at` is less than that one, in the same segment. Without `starts` there is one segment.

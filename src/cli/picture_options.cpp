@@ -67,6 +67,7 @@ CLI::Option* add_choice(CLI::App& command, const char* name, const std::vector<s
   const auto choose = [words, &choice](const std::string& word) {
     choice = static_cast<Enum>(std::ranges::find(words, word) - words.begin());
   };
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the option owns its function
   return command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(words));
 }
 
@@ -111,6 +112,7 @@ void add_render_options(CLI::App& render, Arguments& arguments) {
   render.add_option("-o,--output", arguments.output, "A .png file")->required()->check([](const std::string& path) {
     return has_extension(path, ".png") ? "" : "give a .png file";
   });
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
   add_choice(render, "--mode", {"shaded", "mip"}, "Shaded compositing (default), or maximum intensity", options.mode);
   add_parsed(render, "--size", "WIDTHxHEIGHT", "In pixels (default: 1024x1024)", [&options](std::string_view text) {
     const std::vector<std::string_view> sides = fields_in(text, "xX,", 2);

@@ -64,7 +64,8 @@ void* MemoryPool::allocate(std::size_t bytes, Stream stream) {
   }
   if (status == cudaSuccess) {
     // Asking the pool takes a good part of an allocation's time.
-    if ((most_reserved_ += bytes + kPoolMargin) > account_->left()) {
+    most_reserved_ += bytes + kPoolMargin;
+    if (most_reserved_ > account_->left()) {
       keep_at_most(account_->left(), stream);
       most_reserved_ = attribute(cudaMemPoolAttrReservedMemCurrent);
     }

@@ -180,13 +180,11 @@ Buffer<std::int64_t> positions_of_absent(const Target& table, const Batch& batch
   return positions_of(table.context, found, 0);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the steps write it
 void find(const Target& table, const Batch& batch, void* values, std::uint8_t* found) {
   with_pairs(table, batch, [&]<class Table>(const Table& typed, const Pairs<Table>& pairs) {
-    Find<Table> step{static_cast<Table::Value*>(values), found, {}};
-    if constexpr (Table::kHasValues) {
-      step.missing = table.layout.numbered ? UINT32_MAX : 0;
-    }
-    queue(table.context, typed, pairs, step);
+    queue(table.context, typed, pairs,
+          Find<Table>{static_cast<Table::Value*>(values), found, table.layout.numbered ? UINT32_MAX : 0});
   });
 }
 

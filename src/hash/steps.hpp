@@ -82,7 +82,8 @@ template <class Table> struct Erase {
 template <class Table> struct Find {
   Table::Value* values;
   std::uint8_t* found;
-  Table::Value missing;
+  /// The value for a key that is absent.
+  std::uint32_t missing;
 
   CUBRICK_INLINE Tally operator()(const Table& table, const Pairs<Table>& /*pairs*/, std::int64_t at,
                                   Table::Key code) const {

@@ -32,9 +32,9 @@ NewTable make_table(const Context& context, HashLayout layout, std::size_t capac
                         capacity, load, kMostKeys, kMostSlots);
   }
   const std::size_t slot = hash::slot_bytes(layout);
-  const std::size_t buckets = divide_up<std::size_t>(static_cast<std::size_t>(wanted_slots) * slot, kBucketBytes);
+  const auto buckets = divide_up<std::size_t>(static_cast<std::size_t>(wanted_slots) * slot, kBucketBytes);
   const auto carve = [&](Carver& carver) {
-    TableCounts* counts = reinterpret_cast<TableCounts*>(carver.take<hash::Header>(1));
+    auto* counts = reinterpret_cast<TableCounts*>(carver.take<hash::Header>(1));
     return TableView{.slots = carver.take((buckets + kSideBuckets) * kBucketBytes),
                      .slot_count = static_cast<std::uint32_t>(buckets * kBucketBytes / slot),
                      .capacity = static_cast<std::uint32_t>(capacity),
@@ -164,7 +164,7 @@ Inserted HashStore::insert(const void* keys, const void* values, std::size_t cou
   bool nearly_all_new = false;
   for (std::size_t done = 0; done < count;) {
     // Keys that repeat must not make the table as large as the input, and a batch's scratch must fit the budget.
-    const std::size_t unproven = std::max<std::size_t>({kTrialBatch, counts_.size, view_.capacity - counts_.size});
+    const auto unproven = std::max<std::size_t>({kTrialBatch, counts_.size, view_.capacity - counts_.size});
     const std::size_t length =
         std::min({count - done, options_.grows && !nearly_all_new ? unproven : SIZE_MAX,
                   std::max<std::size_t>(context().budget_left() / 16, 256), hash::kLongestBatch});

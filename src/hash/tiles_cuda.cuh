@@ -146,7 +146,7 @@ private:
   [[nodiscard]] __device__ uint4* chunks() const { return reinterpret_cast<uint4*>(storage_.slots); }
   template <class Visit> __device__ void each_chunk(Visit visit) const {
 #pragma unroll
-    for (unsigned first = 0; first < sizeof storage_.slots / sizeof(uint4); first += kThreads) {
+    for (unsigned first = 0; first < TileShape<Table>::kSlots * sizeof(Slot) / sizeof(uint4); first += kThreads) {
       if (first + threadIdx.x < width_ * unsigned{sizeof(Slot)} / 16) {
         visit(first + threadIdx.x);
       }

@@ -43,6 +43,13 @@ HWY_INLINE std::uint32_t classify_32(Tag tag, const T* voxels, Vector limit, Vec
   return word;
 }
 
+/// Asks for the 32 voxels that lie `ahead` bytes on, unless that is none.
+template <class T> HWY_INLINE void prefetch_32(const T* first, std::int64_t ahead) {
+  for (std::size_t line = 0; line < 32 * sizeof(T) && ahead != 0; line += 64) {
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(first) + ahead + line);
+  }
+}
+
 template <class T, Mark kMark>
 bool classify_typed_rows(const Job& job, std::uint32_t first_row, std::uint32_t end_row) {
   const WordGrid grid = job.scratch.grid;
@@ -71,9 +78,7 @@ bool classify_typed_rows(const Job& job, std::uint32_t first_row, std::uint32_t 
       }
       if (contiguous && voxels.count == 32) { // Full words in one run.
         for (const T* end = first + std::ptrdiff_t{32} * words; first != end; first += 32) {
-          for (std::size_t line = 0; line < 32 * sizeof(T) && ahead != 0; line += 64) {
-            __builtin_prefetch(reinterpret_cast<const std::byte*>(first) + ahead + line);
-          }
+          prefetch_32(first, ahead);
           *out++ = classify_32<T, kMark>(tag, first, limit, residue) ^ flip;
         }
         at.x += 32 * words;

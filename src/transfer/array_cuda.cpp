@@ -29,7 +29,8 @@ cudaResourceDesc resource_of(cudaArray* array) {
   return resource;
 }
 
-template <class Destroy> ArrayObject own_object(const Context& context, unsigned long long object, Destroy destroy) {
+template <class Destroy>
+ArrayObject own_object(const Context& context, unsigned long long object, const Destroy& destroy) {
   const auto stored = std::make_shared<unsigned long long>(object);
   return own(context.device().ordinal, stored.get(), [stored, destroy](const unsigned long long* owned) {
     cudaDeviceSynchronize(); // A kernel on any stream may still use it.

@@ -27,7 +27,7 @@ template <class Action> bool is_refused_for_forking(Action action) {
     action();
     return false;
   } catch (const Error& error) {
-    return std::string_view(error.what()).find("fork") != std::string_view::npos;
+    return std::string_view(error.what()).contains("fork");
   }
 }
 

@@ -310,8 +310,8 @@ TEST_P(HashMaps, RefuseWhatCannotWork) {
     EXPECT_FAILS(InvalidArgument, map.insert(std::vector<U32>(3), three), "not on cuda");
   }
   const Map moved = std::move(map);
-  EXPECT_FAILS(InvalidArgument, map.size(),
-               "moved from"); // NOLINT(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+  // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+  EXPECT_FAILS(InvalidArgument, map.size(), "moved from");
 }
 
 TEST_P(HashMaps, TheDownsamplingExampleAgreesWithItsReference) {

@@ -150,7 +150,7 @@ __global__ void count_in_block(const U64* keys, U32* results) {
   __shared__ BlockHashSet<U32, kBlockKeys> set_memory;
   __shared__ BlockIdMap<U64, kBlockKeys> id_memory;
   __shared__ BlockHashMap<U32, U32, 5> map_memory;
-  for (unsigned run = 2 * blockIdx.x; run < 2 * blockIdx.x + 2; ++run) {
+  for (std::size_t run = 2UL * blockIdx.x; run < 2UL * blockIdx.x + 2; ++run) {
     const auto set = set_memory.reset();
     const auto ids = id_memory.reset();
     const auto small = map_memory.reset();
@@ -159,7 +159,7 @@ __global__ void count_in_block(const U64* keys, U32* results) {
     const bool kept = small.insert(key, 2 * key) != Outcome::full;
     const bool wrong = set.insert(key) == Outcome::full || ids.key_of(id) != key ||
                        small.find(key).value_or(1) != (kept ? 2 * key : 1);
-    const int mistakes = __syncthreads_count(wrong);
+    const int mistakes = __syncthreads_count(wrong ? 1 : 0);
     if (detail::thread_in_block() == 0) {
       results[3 * run] = set.size();
       results[3 * run + 1] = ids.size();

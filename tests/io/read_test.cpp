@@ -1,8 +1,8 @@
 #include "support/devices.hpp"
 #include "support/files.hpp"
+#include "support/properties.hpp"
 #include "support/sample_files.hpp"
 
-#include <rapidcheck.h>
 #include <sys/stat.h>
 #include <tiffio.h>
 

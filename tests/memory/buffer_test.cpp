@@ -48,7 +48,7 @@ using Buffers = OnEachDevice;
 
 TEST_P(Buffers, HoldTheirValuesAndAreAccountedFor) {
   std::vector<std::uint32_t> values(1'000'003);
-  std::iota(values.begin(), values.end(), 7);
+  std::ranges::iota(values, 7);
   {
     Buffer<std::uint32_t> first(context(), values);
     const Buffer<std::uint32_t> second = std::move(first);

@@ -1,6 +1,5 @@
 #include "support/devices.hpp"
-
-#include <rapidcheck.h>
+#include "support/properties.hpp"
 
 namespace cubrick::test {
 namespace {

@@ -102,8 +102,7 @@ TEST_P(Primitives, CopyWhatIsChosenAndNothingMore) {
     for (const U32 end : {0, 30, 100}) {
       const std::vector<U32> items = random<U32>(count, 100);
       std::vector<U32> expected(count);
-      const std::size_t chosen =
-          std::copy_if(items.begin(), items.end(), expected.begin(), Below{end}) - expected.begin();
+      const std::size_t chosen = std::ranges::copy_if(items, expected.begin(), Below{end}).out - expected.begin();
       Buffer<U32> passed = zeros<U32>(count);
       Buffer<U32> flagged = zeros<U32>(count);
       const Buffer<Flag> flags =

@@ -79,8 +79,8 @@ TEST_P(Rendering, DevicesAndBudgetsAgreeWithinOneLevel) {
       VolumeView view = field.view();
       view.info = {field.size, view.info.type,         seed < 2 ? Affine{} : random.matrix(),
                    Space::lps, seed == 3 ? -2.0 : 1.0, 7};
-      RenderOptions options{seed < 8 ? RenderMode::shaded : RenderMode::maximum, 61, 47, random.between(0, 360),
-                            seed < 2 ? 0 : random.between(-90, 90)};
+      const RenderOptions options{seed < 8 ? RenderMode::shaded : RenderMode::maximum, 61, 47, random.between(0, 360),
+                                  seed < 2 ? 0 : random.between(-90, 90)};
       const HostImage due = render(host(), view, options);
       EXPECT_GT(due.lit_share(), 0.02);
       EXPECT_LE(difference(render(context(), view, options), due), 1);

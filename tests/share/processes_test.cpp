@@ -184,7 +184,7 @@ TEST(Forking, AChildNeitherUsesNorHarmsTheParentsVolume) {
     lease.reset();
     reader.reset();
     publisher.reset();
-    _exit(refused && read_file("/proc/self/maps").find("memfd:cubrick") == std::string::npos ? 0 : 1);
+    _exit(refused && !read_file("/proc/self/maps").contains("memfd:cubrick") ? 0 : 1);
   }
   int status = -1;
   waitpid(child, &status, 0);

@@ -53,7 +53,7 @@ TEST_P(BrickRanges, GiveTheSameMeshAsReadingEverything) {
       SCOPED_TRACE(step);
       Edit edit = publisher.edit();
       if (step < 2) { // Whole bricks, so that the surface runs between two that are not read.
-        fill(context(), {edit, {{64 * (step + 1), 64 * step, 0}, {64, 64, 64}}}, 9);
+        fill(context(), {edit, {Index3{step + 1, step, 0} * 64, {64, 64, 64}}}, 9);
       } else {
         const Vec3d centre = random.size(size).as<double>();
         brush(context(), edit, {centre, 6}, step == 5 && type == VoxelType::float32 ? NAN : 9);

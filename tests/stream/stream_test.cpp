@@ -3,10 +3,10 @@
 #include "support/field.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "support/properties.hpp"
 #include "support/sources.hpp"
 
 #include <fcntl.h>
-#include <rapidcheck.h>
 #include <sys/mman.h>
 
 #include <future>

@@ -4,10 +4,9 @@
 #include "device/backend.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "support/properties.hpp"
 #include "support/sources.hpp"
 #include "surface/oracle.hpp"
-
-#include <rapidcheck.h>
 
 #include <cmath>
 

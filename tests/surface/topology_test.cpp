@@ -1,6 +1,5 @@
+#include "support/properties.hpp"
 #include "surface/surface_test.hpp"
-
-#include <rapidcheck.h>
 
 namespace cubrick::test {
 namespace {

@@ -1,8 +1,7 @@
 #include "core/arithmetic.hpp"
 #include "support/devices.hpp"
 #include "support/field.hpp"
-
-#include <rapidcheck.h>
+#include "support/properties.hpp"
 
 #include <cmath>
 

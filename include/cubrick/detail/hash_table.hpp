@@ -67,6 +67,8 @@ template <class Key> struct Slot<Key, NoValue> {
 
 enum class Outcome : std::uint8_t { added, present, full };
 
+// NOLINTBEGIN(clang-analyzer-security.ArrayBound): it cannot tell that a side bucket ends every search
+
 /// `KeyWord` and `ValueWord` are unsigned, of 32 or 64 bits, or the latter is NoValue.
 template <class KeyWord, class ValueWord, Sharing kSharing> class Table {
 public:
@@ -307,5 +309,7 @@ private:
 
   TableView view_;
 };
+
+// NOLINTEND(clang-analyzer-security.ArrayBound)
 
 } // namespace cubrick::detail

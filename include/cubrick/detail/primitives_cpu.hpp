@@ -142,7 +142,7 @@ private:
       for (std::size_t at = first, run = before[block]; at < end;) {
         const std::size_t start = at;
         T total = item(at);
-        while (++at < end && !starts_run(at)) {
+        for (++at; at < end && !starts_run(at); ++at) {
           total = combine(total, item(at));
         }
         if (starts_run(start)) {
