@@ -15,7 +15,8 @@ public:
   /// The most keys that it holds without growing.
   [[nodiscard]] std::size_t capacity() const { return store_.capacity(); }
 
-  /// Raises the capacity to at least this, and sweeps out erased slots if there are many.
+  /// Raises the capacity to at least this, or in a table that does not grow, to just this. Sweeps out erased slots if
+  /// there are many.
   void reserve(std::size_t capacity) { store_.reserve(capacity); }
   void clear() { store_.clear(); }
 

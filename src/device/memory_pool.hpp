@@ -56,6 +56,8 @@ private:
   std::atomic<std::uint64_t> rounding_ = 0;
   /// No less than the pool holds.
   std::atomic<std::uint64_t> most_reserved_ = 0;
+  /// The idle bytes that the last trim left, since they share a step with memory in use.
+  std::uint64_t untrimmable_ = 0;
 };
 
 } // namespace cubrick::cuda

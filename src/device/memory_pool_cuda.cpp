@@ -7,8 +7,10 @@
 namespace cubrick::cuda {
 namespace {
 
-/// CUDA's pools grow in steps of 32 MiB. Closer to the budget than this, memory comes in single pages.
-constexpr std::uint64_t kPoolMargin = 64 * kMiB;
+/// CUDA's pools grow and shrink by this.
+constexpr std::uint64_t kPoolStep = 32 * kMiB;
+/// Closer to the budget than this, memory comes in single pages.
+constexpr std::uint64_t kPoolMargin = 2 * kPoolStep;
 constexpr std::size_t kMostParked = 8;
 
 } // namespace
@@ -98,7 +100,13 @@ void MemoryPool::deallocate(void* memory, std::size_t bytes, Stream stream) {
     cudaFreeAsync(memory, stream);
   }
   if (const std::uint64_t limit = account_->cache_limit(); limit != UINT64_MAX) {
-    keep_at_most(limit, stream);
+    // Trimming waits for the stream, so it is tried only when it may free another step.
+    const std::uint64_t idle = idle_bytes();
+    untrimmable_ = std::min(untrimmable_, idle);
+    if (idle > limit && idle >= untrimmable_ + kPoolStep) {
+      keep_at_most(limit, stream);
+      untrimmable_ = idle_bytes();
+    }
   }
 }
 

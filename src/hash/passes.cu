@@ -1,3 +1,4 @@
+#include "device/backend.hpp"
 #include "hash/passes.hpp"
 #include "hash/schedule_cpu.hpp"
 #include "parallel/positions.hpp"
@@ -6,6 +7,7 @@
 #include "hash/partition_cuda.cuh"
 #endif
 
+#include <cubrick/error.hpp>
 #include <cubrick/for_each.hpp>
 
 namespace cubrick::hash {
@@ -62,19 +64,14 @@ template <class Table> void elect(const Context& context, const Election<Table>&
   for_each(context, election.pairs.count, Judge<Table>{election});
 }
 
-/// The new keys have no ids yet. If this throws, they are gone again.
+/// For the keys of the batch that have none.
 template <class Table>
 void give_ids(const Context& context, const Table& table, const Pairs<Table>& pairs, std::uint32_t first_id) {
-  try {
-    Buffer<std::uint32_t> slots(context, pairs.count);
-    Buffer<std::uint32_t> winners(context, pairs.count);
-    elect<Table>(context, {table, pairs, slots.data(), first_id});
-    const auto count = static_cast<std::int64_t>(copy_unequal(context, slots, kNoSlot, winners));
-    for_each(context, count, GiveId<Table>{table, winners.data(), first_id});
-  } catch (const OutOfMemory&) {
-    for_each(context, table.all_slots(), Withdraw<Table>{table, first_id});
-    throw;
-  }
+  Buffer<std::uint32_t> slots(context, pairs.count);
+  Buffer<std::uint32_t> winners(context, pairs.count);
+  elect<Table>(context, {table, pairs, slots.data(), first_id});
+  const auto count = static_cast<std::int64_t>(copy_unequal(context, slots, kNoSlot, winners));
+  for_each(context, count, GiveId<Table>{table, winners.data(), first_id});
 }
 
 template <class Table>
@@ -83,7 +80,7 @@ Tally insert_keys(const Context& context, const Table& table, const Pairs<Table>
     return step.in_order ? run_in_order(table, pairs, step) : tally(context, table, pairs, step);
   };
   const bool in_order = !context.device().is_cuda() && pairs.values != nullptr;
-  return room == Room::uncertain
+  return room >= Room::uncertain
              ? run(Insert<Table, true>{in_order, false})
              : run(Insert<Table, false>{in_order, room == Room::untouched && pairs.chosen == nullptr});
 }
@@ -109,6 +106,28 @@ bool insert_pairs(const Context& context, const Table& table, const Pairs<Table>
 #endif
   const Tally all = insert_keys(context, table, pairs, room);
   size += all.counted;
+  return all.refused;
+}
+
+template <class Table>
+bool number_keys(const Context& context, const Table& table, const Pairs<Table>& pairs, Room room,
+                 detail::TableCounts& counts) {
+  const Tally all = insert_keys(context, table, pairs, room);
+  const auto withdraw = [&] {
+    for_each(context, table.all_slots(), Withdraw<Table>{table, counts.size});
+    counts.erased += all.counted;
+  };
+  if (all.refused && room == Room::on_trial) {
+    withdraw();
+  } else if (all.counted > 0) {
+    try {
+      give_ids(context, table, pairs, counts.size);
+    } catch (const OutOfMemory&) {
+      withdraw();
+      throw;
+    }
+    counts.size += all.counted;
+  }
   return all.refused;
 }
 
@@ -152,19 +171,14 @@ void write_counts(const Target& table, detail::TableCounts counts) {
   for_each(table.context, 1, WriteCounts{table.view.counts, counts});
 }
 
-bool insert(const Target& table, const Batch& batch, Room room, std::uint32_t& size) {
+bool insert(const Target& table, const Batch& batch, Room room, detail::TableCounts& counts) {
   return with_pairs(table, batch, [&]<class Table>(const Table& typed, const Pairs<Table>& pairs) {
     if constexpr (std::is_same_v<typename Table::Value, std::uint32_t>) {
       if (table.layout.numbered) {
-        const Tally all = insert_keys(table.context, typed, pairs, room);
-        if (all.counted > 0) {
-          give_ids(table.context, typed, pairs, size);
-        }
-        size += all.counted;
-        return all.refused;
+        return number_keys(table.context, typed, pairs, room, counts);
       }
     }
-    return insert_pairs(table.context, typed, pairs, room, size);
+    return insert_pairs(table.context, typed, pairs, room, counts.size);
   });
 }
 
@@ -201,6 +215,19 @@ void list(const Target& table, std::size_t size, void* keys, void* values) {
     const Buffer<std::int64_t> slots = positions_of(table.context, taken, 1);
     for_each(table.context, static_cast<std::int64_t>(std::min(size, slots.size())),
              Gather<Table>{typed, slots.data(), static_cast<Table::Key*>(keys), static_cast<Table::Value*>(values)});
+  });
+}
+
+void sweep_in_place(const Target& table) {
+  with_table(table.layout, table.view, [&]<class Table>(const Table& typed) {
+    std::uint32_t* const flag = &reinterpret_cast<Header*>(table.view.counts)->moved;
+    for (std::uint32_t moved = 1; moved != 0;) {
+      moved = 0;
+      table.context.backend().copy_in(flag, &moved, sizeof moved);
+      for_each(table.context, table.view.slot_count, MoveCloser<Table>{typed, flag});
+      table.context.backend().copy_out(&moved, flag, sizeof moved);
+    }
+    for_each(table.context, typed.all_slots(), EmptyErased<Table>{typed});
   });
 }
 

@@ -13,6 +13,8 @@ struct alignas(128) Header {
   detail::TableCounts counts;
   /// Where a pass on a GPU sums its results. It is zero between passes.
   unsigned long long tally;
+  /// Whether a round of sweep_in_place moved a key.
+  std::uint32_t moved;
 };
 
 struct Target {
@@ -38,6 +40,8 @@ enum class Room : std::uint8_t {
   enough,
   /// It may fill up. The counts on the device are true, and the insert keeps them so.
   uncertain,
+  /// The same, but the batch will come again if any of it is refused, so an id map then takes none of it.
+  on_trial,
 };
 
 [[nodiscard]] std::size_t slot_bytes(HashLayout layout);
@@ -45,8 +49,8 @@ enum class Room : std::uint8_t {
 void reset(const Target& table);
 void write_counts(const Target& table, detail::TableCounts counts);
 
-/// Adds the new keys to `size`, also if it then throws, and returns whether it refused any.
-bool insert(const Target& table, const Batch& batch, Room room, std::uint32_t& size);
+/// Adds the new keys to `counts`, also if it then throws, and returns whether it refused any.
+bool insert(const Target& table, const Batch& batch, Room room, detail::TableCounts& counts);
 /// With repeats.
 [[nodiscard]] std::size_t count_absent(const Target& table, const Batch& batch);
 [[nodiscard]] Buffer<std::int64_t> positions_of_absent(const Target& table, const Batch& batch);
@@ -54,6 +58,8 @@ void find(const Target& table, const Batch& batch, void* values, std::uint8_t* f
 std::size_t erase(const Target& table, const Batch& batch);
 /// Both outputs have `size` items, and `values` may be null.
 void list(const Target& table, std::size_t size, void* keys, void* values);
+/// Empties the erased slots. It is slower than a copy, but needs no memory.
+void sweep_in_place(const Target& table);
 /// Into a table with the same seed and room for them.
 void copy_entries(const Target& from, const TableView& to);
 

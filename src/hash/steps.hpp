@@ -183,6 +183,50 @@ template <class Table> struct Withdraw {
   }
 };
 
+/// Moves a key to an erased slot in a bucket that its searches pass. Only a slot's own thread moves a key out of it.
+template <class Table> struct MoveCloser {
+  Table table;
+  std::uint32_t* moved;
+
+  CUBRICK_INLINE void operator()(std::int64_t slot) const {
+    using Words = detail::SharedWords<Sharing::device>;
+    auto* const slots = table.slots();
+    const auto code = Words::read(&slots[slot].code);
+    if (Table::is_free(code)) {
+      return;
+    }
+    const std::int64_t own_bucket = slot / Table::kBucketSlots * Table::kBucketSlots;
+    for (std::uint32_t to = table.place_of(code).home; to != own_bucket; to = (to + 1) % table.view().slot_count) {
+      if (Words::read(&slots[to].code) == Table::kErased &&
+          Words::compare_swap(&slots[to].code, Table::kErased, Table::kBusy) == Table::kErased) {
+        if constexpr (Table::kHasValues) {
+          Words::fence();
+          Words::write(&slots[to].value, Words::read(&slots[slot].value));
+          Words::fence();
+        }
+        Words::write(&slots[to].code, code);
+        Words::write(&slots[slot].code, Table::kErased);
+        Words::write(moved, 1U);
+        return;
+      }
+    }
+  }
+};
+
+/// Once no key can move closer, no search needs to pass an erased slot.
+template <class Table> struct EmptyErased {
+  Table table;
+
+  CUBRICK_INLINE void operator()(std::int64_t slot) const {
+    if (auto& held = table.slots()[slot]; held.code == Table::kErased) {
+      held.code = Table::kEmpty;
+      if constexpr (Table::kHasValues) {
+        held.value = ~typename Table::Value{0};
+      }
+    }
+  }
+};
+
 template <class Table> struct FlagTaken {
   Table table;
   std::uint8_t* taken;

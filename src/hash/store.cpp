@@ -4,8 +4,9 @@
 #include "hash/passes.hpp"
 #include "memory/carver.hpp"
 
-#include <atomic>
 #include <cmath>
+#include <numeric>
+#include <random>
 
 namespace cubrick::detail {
 namespace {
@@ -14,10 +15,14 @@ constexpr std::size_t kMostKeys = 2'000'000'000;
 constexpr double kMostSlots = 4.2e9;
 /// How many keys a growing table takes before it looks at how many of them were new.
 constexpr std::size_t kTrialBatch = std::size_t{1} << 20;
+/// Keys may repeat, so a table grows no further than this before it tries them.
+constexpr std::size_t kLeastGrowth = std::size_t{1} << 16;
+constexpr std::size_t kMostGrowthFactor = 16;
 
-std::uint64_t next_seed() {
-  static std::atomic<std::uint64_t> tables = 0;
-  return Scrambler<std::uint64_t>::scramble(++tables);
+/// Keys that one process lists may go into a table of the next, so seeds differ between runs too.
+std::uint64_t random_seed() {
+  thread_local std::random_device device;
+  return std::uniform_int_distribution<std::uint64_t>()(device);
 }
 
 struct NewTable {
@@ -62,13 +67,13 @@ HashStore::HashStore(const Context& context, HashLayout layout, std::size_t capa
     fail<DeviceError>("cannot make a hash table on {}: it needs compute capability 7.0; use the CPU",
                       to_string(context.device()));
   }
-  NewTable table = make_table(context, layout, capacity, options.load, next_seed());
+  NewTable table = make_table(context, layout, capacity, options.load, random_seed());
   memory_ = std::move(table.memory);
   view_ = table.view;
 }
 
 const TableView& HashStore::view() const {
-  if (memory_.empty()) {
+  if (static_cast<const void*>(view_.counts) != memory_.data()) {
     fail<InvalidArgument>("this hash table was moved from");
   }
   return view_;
@@ -116,45 +121,73 @@ void HashStore::rebuild(std::size_t capacity) {
   }
 }
 
-void HashStore::sweep_if_littered() {
-  if (counts_.erased > (view_.slot_count - counts_.size) / 2) {
+void HashStore::grow(std::size_t least, std::size_t wanted) {
+  const auto most = std::min(kMostKeys, static_cast<std::size_t>((kMostSlots - 2) * options_.load));
+  for (wanted = std::max(std::min(wanted, most), least);; wanted = std::midpoint(least, wanted)) {
     try {
-      counts_.size == 0 ? clear() : rebuild(view_.capacity);
-    } catch (const OutOfMemory&) { // NOLINT(bugprone-empty-catch): it is only slower as it is
+      return rebuild(wanted);
+    } catch (const OutOfMemory&) {
+      if (wanted == least) {
+        throw;
+      }
     }
+  }
+}
+
+void HashStore::sweep_if_littered() {
+  if (counts_.erased <= (view_.slot_count - counts_.size) / 2) {
+    return;
+  }
+  try {
+    counts_.size == 0 ? clear() : rebuild(view_.capacity);
+  } catch (const OutOfMemory&) {
+    hash::sweep_in_place({context(), layout_, view_});
+    counts_.erased = 0;
+    publish_counts();
   }
 }
 
 void HashStore::reserve(std::size_t capacity) {
   counts_ = counts();
-  capacity > view_.capacity ? rebuild(capacity) : sweep_if_littered();
+  capacity > view_.capacity ? grow(capacity, options_.grows ? std::size_t{2} * counts_.size : 0) : sweep_if_littered();
 }
 
-bool HashStore::insert_batch(const std::byte* keys, const std::byte* values, std::size_t count) {
-  const hash::Batch batch{keys, values, count};
-  std::size_t needed = counts_.size + count;
-  if (needed > view_.capacity && counts_.size > 0) {
-    needed = counts_.size + hash::count_absent({context(), layout_, view_}, batch);
-  }
-  if (needed > view_.capacity && options_.grows) {
-    rebuild(std::max(needed, std::min(std::size_t{2} * counts_.size, kMostKeys)));
-  }
+bool HashStore::try_batch(const hash::Batch& batch, bool fits) {
   sweep_if_littered();
   hash::Room room = counts_.size == 0 && counts_.erased == 0 ? hash::Room::untouched : hash::Room::enough;
-  if (needed > view_.capacity) {
-    room = hash::Room::uncertain;
+  if (!fits) {
+    room = options_.grows ? hash::Room::on_trial : hash::Room::uncertain;
     publish_counts();
   }
   const auto publish = [&] { lent_ ? publish_counts() : void(); };
   try {
-    const bool refused = hash::insert({context(), layout_, view_}, batch, room, counts_.size);
+    const bool refused = hash::insert({context(), layout_, view_}, batch, room, counts_);
     publish();
-    return refused;
+    return !refused;
   } catch (const OutOfMemory&) {
-    counts_.erased = view_.slot_count; // An id map has erased the batch again.
     publish();
     throw;
   }
+}
+
+bool HashStore::insert_batch(const hash::Batch& batch) {
+  std::size_t enough = counts_.size + batch.count;
+  if (enough > view_.capacity && counts_.size > 0) {
+    enough = counts_.size + hash::count_absent({context(), layout_, view_}, batch);
+  }
+  if (!options_.grows) {
+    return try_batch(batch, enough <= view_.capacity);
+  }
+  const auto is_in = [&] {
+    const bool fits = enough <= view_.capacity;
+    return (fits || counts_.size < view_.capacity) && try_batch(batch, fits);
+  };
+  while (!is_in()) {
+    const std::size_t now = view_.capacity;
+    grow(std::min(enough, now + now / 16 + 1),
+         std::max(2 * now, std::min(enough, std::max(kMostGrowthFactor * now, kLeastGrowth))));
+  }
+  return true;
 }
 
 Inserted HashStore::insert(const void* keys, const void* values, std::size_t count) {
@@ -164,14 +197,15 @@ Inserted HashStore::insert(const void* keys, const void* values, std::size_t cou
   bool nearly_all_new = false;
   for (std::size_t done = 0; done < count;) {
     // Keys that repeat must not make the table as large as the input, and a batch's scratch must fit the budget.
-    const auto unproven = std::max<std::size_t>({kTrialBatch, counts_.size, view_.capacity - counts_.size});
+    const auto trusted = std::max<std::size_t>(
+        {kTrialBatch, counts_.size * (nearly_all_new ? kMostGrowthFactor - 1 : 1), view_.capacity - counts_.size});
     const std::size_t length =
-        std::min({count - done, options_.grows && !nearly_all_new ? unproven : SIZE_MAX,
+        std::min({count - done, options_.grows ? trusted : SIZE_MAX,
                   std::max<std::size_t>(context().budget_left() / 16, 256), hash::kLongestBatch});
     const std::size_t size = counts_.size;
-    refused |= insert_batch(
-        static_cast<const std::byte*>(keys) + done * layout_.key_bytes,
-        values == nullptr ? nullptr : static_cast<const std::byte*>(values) + done * layout_.value_bytes, length);
+    refused |= !insert_batch(
+        {static_cast<const std::byte*>(keys) + done * layout_.key_bytes,
+         values == nullptr ? nullptr : static_cast<const std::byte*>(values) + done * layout_.value_bytes, length});
     nearly_all_new = counts_.size - size >= length - length / 128;
     done += length;
   }

@@ -1,3 +1,4 @@
+#include "device/backend.hpp"
 #include "support/arrays.hpp"
 #include "support/process.hpp"
 
@@ -204,14 +205,41 @@ TEST_P(HashMaps, KeepTheLastValueOfAKeyThatRepeatsAMillionTimes) {
   for (const bool grows : {false, true}) {
     Twins<U32, U32> twins{HashMap<U32, U32>(context(), 1, {.grows = grows})};
     EXPECT_EQ(twins.insert(std::vector<U32>(1'000'000, 7), random<U32>(1'000'000)), 0);
+    EXPECT_EQ(twins.insert(std::vector<U32>(1'000'000, 8), random<U32>(1'000'000)), grows ? 0 : 1'000'000);
     twins.expect_same();
   }
 }
 
 TEST_P(HashMaps, GrowWithTheDistinctKeysOnly) {
+  const Buffer<U32> keys = upload(random<U32>(2'000'000, 1000));
   HashSet<U32> set(context());
-  EXPECT_EQ(set.insert(upload(random<U32>(5'000'000, 1000))).added, 1000);
-  EXPECT_LT(set.capacity(), 1'100'000);
+  EXPECT_EQ(set.insert(keys).added, 1000);
+  EXPECT_LT(set.capacity(), 100'000);
+  IdMap<U32> exact(context(), 1000);
+  EXPECT_EQ(exact.insert(keys).added, 1000);
+  EXPECT_EQ(exact.capacity(), 1000);
+  exact.reserve(1001); // Or a reserve for each chunk would take quadratic time.
+  EXPECT_EQ(exact.capacity(), 2000);
+}
+
+TEST_P(HashMaps, SweepWithoutRoomForASecondTable) {
+  HashMap<U64, U32> map(budget_of(120'000), 4000, {.load = 0.9, .grows = false});
+  const auto batch = [&](U64 round) { return upload(tabulate(1000, [&](U64 at) { return round * 1000 + at; })); };
+  for (U32 round = 0; round < 30; ++round) {
+    EXPECT_EQ(map.erase(batch(round - 4)), round < 4 ? 0 : 1000);
+    EXPECT_EQ(map.insert(batch(round), upload(std::vector<U32>(1000, round))).added, 1000);
+  }
+  Buffer<U32> values(context(), 1000);
+  Buffer<std::uint8_t> found(context(), 1000);
+  const Buffer<U64> oldest = batch(26);
+  map.find(oldest, values, found);
+  map.context().synchronize();
+  EXPECT_EQ(values.to_host(), std::vector<U32>(1000, 26));
+
+  const auto table = map.ref().table();
+  std::vector<std::array<U64, 2>> slots(table.view().slot_count);
+  map.context().backend().copy_out(slots.data(), table.slots(), slots.size() * sizeof slots[0]);
+  EXPECT_GE(std::ranges::count(slots, UINT64_MAX, [](const auto& slot) { return slot[0]; }), 200);
 }
 
 TEST_P(HashMaps, HoldPairsCellsAndFloats) {

@@ -101,6 +101,7 @@ ON_EACH_DEVICE(HashRefs);
 TEST_P(HashRefs, InsertAndFindTogether) {
   for (const auto& [capacity, keys, threads] : {std::array<U32, 3>{20'000, 20'000, 60'000},
                                                 {1, 1, 1'000'000},
+                                                {1, 2, 1'000'000},
                                                 {1000, 5000, 20'000},
                                                 {0, 10, 100},
                                                 {3, 64, 6400}}) {

@@ -4,6 +4,9 @@
 #include <cubrick/items.hpp>
 
 namespace cubrick {
+namespace hash {
+struct Batch;
+}
 
 struct HashOptions {
   /// The share of the slots that is taken at full capacity, from 0.05 to 0.95. Higher saves memory, and slows misses.
@@ -56,8 +59,12 @@ private:
   [[nodiscard]] TableCounts counts() const;
   void publish_counts() const;
   void rebuild(std::size_t capacity);
+  /// To `wanted`, or as near as memory allows.
+  void grow(std::size_t least, std::size_t wanted);
   void sweep_if_littered();
-  bool insert_batch(const std::byte* keys, const std::byte* values, std::size_t count);
+  /// Both return whether all of the batch is in. Only the second grows the table.
+  bool try_batch(const hash::Batch& batch, bool fits);
+  bool insert_batch(const hash::Batch& batch);
 
   HashLayout layout_;
   HashOptions options_;

@@ -183,12 +183,13 @@ public:
     const Place place = place_of(code);
     Search guess{false, place.home + place.turn, {}};
     guess.seen.code = kEmpty;
-    return claim(place, untouched ? guess : search(place), head_of(place.code, value), [&](std::uint32_t slot, Head) {
-      if constexpr (!kWholeHead) {
-        Words::write(&slots()[slot].value, value);
-      }
-      return Outcome::added;
-    });
+    return claim<false>(place, untouched ? guess : search(place), head_of(place.code, value),
+                        [&](std::uint32_t slot, Head) {
+                          if constexpr (!kWholeHead) {
+                            Words::write(&slots()[slot].value, value);
+                          }
+                          return Outcome::added;
+                        });
   }
 
   /// Keeps to the capacity, and shows a key only once its value is there. That is `value_for(n)` for the key that
@@ -199,7 +200,7 @@ public:
     __trap(); // There, a lane that waits for another may wait for ever.
 #endif
     const Place place = place_of(code);
-    return claim(place, search(place), free_head(kBusy), [&](std::uint32_t slot, Head before) {
+    return claim<true>(place, search(place), free_head(kBusy), [&](std::uint32_t slot, Head before) {
       const std::uint32_t others = warp_increment(&view_.counts->size);
       if (others >= view_.capacity) {
         warp_subtract_if<1>(&view_.counts->size, true);
@@ -284,8 +285,18 @@ private:
   /// Goes on from a search: finds the key, or puts `head` in the first free slot and calls `won(slot, what it held)`.
   /// Threads with one key try the same slots in the same order, so only one can win. There is always a free slot. A
   /// busy one may be about to hold this key, so it is tried until it is settled.
-  template <class Won> CUBRICK_HOST_DEVICE Insertion claim(Place place, Search next, Head head, Won won) const {
+  template <bool kCounted, class Won>
+  CUBRICK_HOST_DEVICE Insertion claim(Place place, Search next, Head head, Won won) const {
     while (!next.found) {
+      // Threads that a full table refuses must not queue for a slot. Every key that is counted has marked its own.
+      if (kCounted && Words::read(&view_.counts->size) >= view_.capacity) {
+        Words::fence();
+        next = search(place);
+        if (!next.found && next.seen.code != kBusy) {
+          return {Outcome::full, kNoSlot};
+        }
+        continue;
+      }
       Head expected = free_head(kEmpty);
       if (next.seen.code == kErased) {
         if constexpr (kWholeHead) {
