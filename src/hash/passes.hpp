@@ -9,7 +9,7 @@ using detail::HashLayout;
 using detail::TableView;
 
 /// What a table's memory starts with. It is zero at first.
-struct alignas(128) Header {
+struct Header {
   detail::TableCounts counts;
   /// Where a pass on a GPU sums its results. It is zero between passes.
   unsigned long long tally;
