@@ -10,7 +10,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_program(CUBRICK_CCACHE ccache)
 if(CUBRICK_CCACHE AND PROJECT_IS_TOP_LEVEL)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CUBRICK_CCACHE})
+  # Without this setting it caches nothing that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CUBRICK_CCACHE})
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CUBRICK_CCACHE})
 endif()
 

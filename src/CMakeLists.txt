@@ -39,6 +39,7 @@ add_library(cubrick::cubrick ALIAS cubrick)
 set_target_properties(cubrick PROPERTIES DEFINE_SYMBOL "") # So that both kinds of library share their objects.
 
 target_compile_features(cubrick INTERFACE cxx_std_20) # nvcc reads the public headers.
+target_precompile_headers(cubrick PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp>)
 target_include_directories(cubrick PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_include_directories(cubrick SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(cubrick PRIVATE
@@ -73,6 +74,7 @@ if(CUBRICK_PROGRAMS)
     cli/commands.cpp cli/interruption.cpp cli/main.cpp cli/output_commands.cpp cli/picture_options.cpp
     cli/progress_bar.cpp cli/source.cpp)
   set_target_properties(cubrick-cli PROPERTIES OUTPUT_NAME cubrick)
+  target_precompile_headers(cubrick-cli PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp)
   target_include_directories(cubrick-cli PRIVATE .)
   target_compile_definitions(cubrick-cli PRIVATE CUBRICK_VERSION="${PROJECT_VERSION}")
   target_link_libraries(cubrick-cli PRIVATE cubrick::cubrick CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
