@@ -125,7 +125,8 @@ void HashStore::grow(std::size_t least, std::size_t wanted) {
   const auto most = std::min(kMostKeys, static_cast<std::size_t>((kMostSlots - 2) * options_.load));
   for (wanted = std::max(std::min(wanted, most), least);; wanted = std::midpoint(least, wanted)) {
     try {
-      return rebuild(wanted);
+      rebuild(wanted);
+      return;
     } catch (const OutOfMemory&) {
       if (wanted == least) {
         throw;
