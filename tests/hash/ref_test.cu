@@ -40,6 +40,7 @@ template <class Word> struct InsertAndFind {
 struct Count {
   HashMapRef<U64, U32> map;
   const U64* keys;
+  // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the table has room for every key
   CUBRICK_HOST_DEVICE void operator()(std::int64_t at) const { warp_increment(map.find_or_insert(keys[at], 0).value); }
 };
 
