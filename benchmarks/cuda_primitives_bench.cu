@@ -14,13 +14,32 @@ struct Odd {
   CUBRICK_HOST_DEVICE bool operator()(U32 item) const { return item % 2 == 1; }
 };
 
-/// Random numbers, in runs.
+/// No item of a race is zero, so a search for one reads them all.
+struct Zero {
+  CUBRICK_HOST_DEVICE int operator()(U32 item) const { return item == 0 ? 1 : 0; }
+};
+struct NotZero {
+  CUBRICK_HOST_DEVICE int operator()(U32 item) const { return item != 0 ? 1 : 0; }
+};
+
+/// Without flags there is one segment.
+template <bool kSegments> struct OutOfOrder {
+  const U32* items;
+  const std::uint8_t* starts;
+  CUBRICK_HOST_DEVICE int operator()(int at) const {
+    return (!kSegments || starts[at + 1] == 0) && items[at + 1] < items[at] ? 1 : 0;
+  }
+};
+
+/// Random numbers, in runs, and flags of which half are set.
 struct Fill {
   U32* items;
+  std::uint8_t* flags;
   int run;
   CUBRICK_HOST_DEVICE void operator()(std::int64_t at) const {
     const std::uint64_t spread = (at / run + 1) * 0x9E3779B97F4A7C15;
-    items[at] = (spread ^ spread >> 29) * spread >> 32;
+    items[at] = std::max<U32>((spread ^ spread >> 29) * spread >> 32, 1);
+    flags[at] = items[at] % 2;
   }
 };
 
@@ -35,7 +54,7 @@ public:
     check(direct(nullptr, bytes), "size the scratch");
     Buffer<std::byte> scratch(gpu, bytes);
     const auto time = [&](auto call) {
-      for_each(gpu, count, Fill{a.data(), run_length});
+      for_each(gpu, count, Fill{a.data(), flags.data(), run_length});
       gpu.synchronize();
       return seconds_of(call);
     };
@@ -72,6 +91,7 @@ public:
   Buffer<U32> b{gpu, a.size()};
   Buffer<U32> c{gpu, a.size()};
   Buffer<U32> d{gpu, a.size()};
+  Buffer<std::uint8_t> flags{gpu, a.size()};
   Buffer<U32> result{gpu, 1};
 };
 
@@ -116,6 +136,51 @@ Result race_scan(Race& r) {
       1, false, [&] { exclusive_scan(r.gpu, r.a, r.b, 0); },
       [&](void* scratch, std::size_t& bytes) {
         return cub::DeviceScan::ExclusiveSum(scratch, bytes, r.a.data(), r.b.data(), r.count, r.stream);
+      });
+}
+
+Result race_inclusive_scan(Race& r) {
+  return r.run(
+      1, false, [&] { inclusive_scan(r.gpu, r.a, r.b); },
+      [&](void* scratch, std::size_t& bytes) {
+        return cub::DeviceScan::InclusiveSum(scratch, bytes, r.a.data(), r.b.data(), r.count, r.stream);
+      });
+}
+
+/// CUB has no calls for tests, so this is what its user would write.
+template <class Ours, class Input, class Test> Result race_test(Race& r, Ours ours, Input input, int count, Test test) {
+  return r.run(1, true, ours, [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceReduce::TransformReduce(scratch, bytes, input, r.result.data(), count, ::cuda::std::plus<>{},
+                                              test, 0U, r.stream);
+  });
+}
+
+Result race_any(Race& r) {
+  return race_test(r, [&] { (void)any(r.gpu, r.a, Zero{}); }, r.a.data(), r.count, Zero{});
+}
+
+Result race_all(Race& r) {
+  return race_test(r, [&] { (void)all(r.gpu, r.a, NotZero{}); }, r.a.data(), r.count, Zero{});
+}
+
+Result race_is_sorted(Race& r) {
+  return race_test(
+      r, [&] { (void)is_sorted(r.gpu, r.a); }, thrust::counting_iterator(0), r.count - 1,
+      OutOfOrder<false>{r.a.data(), nullptr});
+}
+
+Result race_is_sorted_by_segment(Race& r) {
+  return race_test(
+      r, [&] { (void)is_sorted_by_segment(r.gpu, r.a, r.flags); }, thrust::counting_iterator(0), r.count - 1,
+      OutOfOrder<true>{r.a.data(), r.flags.data()});
+}
+
+Result race_copy_flagged(Race& r) {
+  return r.run(
+      1, true, [&] { copy_flagged(r.gpu, r.a, r.flags, r.b); },
+      [&](void* scratch, std::size_t& bytes) {
+        return cub::DeviceSelect::Flagged(scratch, bytes, r.a.data(), r.flags.data(), r.b.data(), r.result.data(),
+                                          r.count, r.stream);
       });
 }
 
@@ -166,7 +231,13 @@ void add_gpu_primitive_benchmarks(Device gpu) {
   for (const auto& [name, race] : {std::pair{"sort", &race_sort},
                                    {"sort-by-key", race_sort_by_key},
                                    {"reduce", race_reduce},
-                                   {"scan", race_scan},
+                                   {"exclusive-scan", race_scan},
+                                   {"inclusive-scan", race_inclusive_scan},
+                                   {"any", race_any},
+                                   {"all", race_all},
+                                   {"is-sorted", race_is_sorted},
+                                   {"is-sorted-by-segment", race_is_sorted_by_segment},
+                                   {"copy-flagged", race_copy_flagged},
                                    {"copy-if", race_copy_if},
                                    {"encode", race_encode},
                                    {"reduce-by-key", race_reduce_by_key}}) {

@@ -22,14 +22,11 @@ __device__ inline void await_previous_kernel() {
 #endif
 }
 
-/// A kernel that starts early must call await_previous_kernel() before it touches what that one does.
-enum class Start : std::uint8_t { after_previous, early };
-
-/// Queues kernels on a context's stream, and throws if one cannot start.
-class Launcher {
+/// Queues kernels that start early, and so must call await_previous_kernel() before they touch what the one before
+/// does. The context's GPU must be current.
+class EarlyLauncher {
 public:
-  Launcher(const CudaBackend& backend, Start start)
-      : stream_(backend.stream()), early_(start == Start::early && can_start_early(backend)) {}
+  explicit EarlyLauncher(const CudaBackend& backend) : stream_(backend.stream()), early_(can_start_early(backend)) {}
 
   template <class... Parameters, class... Arguments>
   void operator()(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,

@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include <cubrick/launch.cuh>
+
 namespace cubrick::cuda {
 namespace {
 
@@ -195,7 +197,7 @@ __global__ void __launch_bounds__(kThreads) classify_strided(const __grid_consta
   }
 }
 
-template <class T, Mark kMark> void launch(const Job& job, Progress* progress, std::uint32_t job_serial) {
+template <class T, Mark kMark> void queue(const Job& job, Progress* progress, std::uint32_t job_serial) {
   const Classifier<T, kMark> classifier{{job.volume.data, job.volume.strides},
                                         job.scratch.grid,
                                         static_cast<T>(job.threshold.limit),
@@ -205,16 +207,15 @@ template <class T, Mark kMark> void launch(const Job& job, Progress* progress, s
                                         job_serial,
                                         job.sides};
   const std::uint32_t words = job.scratch.grid.words;
-  const Launcher launcher(backend_of(job.context), Start::after_previous);
   // Reading word by word costs as much for each voxel whatever its size, so small ones need more to be skipped.
   if (job.sides.table != nullptr &&
       (!job.volume.dense() || job.sides.open_share < 0.15 * std::min<int>(sizeof(T), 4))) {
-    launcher(classify_strided<T, kMark, true>, divide_up(words, kThreads), kThreads, classifier);
+    launch(job.context, classify_strided<T, kMark, true>, {divide_up(words, kThreads), kThreads}, classifier);
   } else if (job.volume.dense()) {
-    launcher(classify_dense<T, kMark>, divide_up(words, kBlockWords<T>), kThreads, classifier,
-             job.volume.info.voxels());
+    launch(job.context, classify_dense<T, kMark>, {divide_up(words, kBlockWords<T>), kThreads}, classifier,
+           job.volume.info.voxels());
   } else {
-    launcher(classify_strided<T, kMark, false>, divide_up(words, kThreads), kThreads, classifier);
+    launch(job.context, classify_strided<T, kMark, false>, {divide_up(words, kThreads), kThreads}, classifier);
   }
 }
 
@@ -224,11 +225,11 @@ void classify(const Job& job, Mark mark, Progress* progress, std::uint32_t job_s
   with_voxel_type(job.volume.info.type, [&]<class T>(T) {
     if constexpr (std::is_floating_point_v<T>) {
       if (mark == Mark::holes) {
-        launch<T, Mark::holes>(job, progress, job_serial);
+        queue<T, Mark::holes>(job, progress, job_serial);
         return;
       }
     }
-    launch<T, Mark::inside>(job, progress, job_serial);
+    queue<T, Mark::inside>(job, progress, job_serial);
   });
 }
 

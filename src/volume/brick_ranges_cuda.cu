@@ -1,5 +1,6 @@
-#include "device/launch.cuh"
 #include "volume/brick_ranges.hpp"
+
+#include <cubrick/launch.cuh>
 
 #include <cub/block/block_reduce.cuh>
 
@@ -40,13 +41,11 @@ __global__ void __launch_bounds__(kThreads) reduce_bricks(Voxels<T> voxels, cons
 } // namespace
 
 std::vector<ValueRange> find_ranges(const Context& context, const VolumeView& volume, std::span<const Box> bricks) {
-  CudaBackend& backend = backend_of(context);
-  const CudaBackend::Turn turn(backend);
   const Buffer<Box> boxes(context, bricks);
   Buffer<ValueRange> partial(context, bricks.size() * kBlocksEach);
   with_voxel_type(volume.info.type, [&]<class T>(T) {
-    Launcher(backend, Start::after_previous)(reduce_bricks<T>, partial.size(), kThreads,
-                                             Voxels<T>{volume.data, volume.strides}, boxes.data(), partial.data());
+    launch(context, reduce_bricks<T>, {static_cast<unsigned>(partial.size()), kThreads},
+           Voxels<T>{volume.data, volume.strides}, boxes.data(), partial.data());
   });
   const std::vector<ValueRange> parts = partial.to_host();
   std::vector<ValueRange> ranges;

@@ -1,8 +1,9 @@
 #include "core/boxes.hpp"
-#include "device/launch.cuh"
+#include "device/backend_cuda.hpp"
 #include "volume/parts_kernels.cuh"
 
 #include <cubrick/buffer.hpp>
+#include <cubrick/launch.cuh>
 
 #include <algorithm>
 
@@ -57,9 +58,7 @@ public:
   }
 
   void queue(const Context& context, const Whole& whole, Direction direction) const {
-    CudaBackend& backend = backend_of(context);
-    const CudaBackend::Turn turn(backend);
-    const Launcher launch(backend, Start::after_previous);
+    const CudaBackend::Turn turn(backend_of(context));
     const bool by_elements = has_gaps_ || (whole.surface == 0 && whole.strides.x != element_bytes_);
     const std::size_t most = table_.empty() ? Pieces::kMostListed : pieces_.size();
     for (std::size_t first = 0; first < pieces_.size(); first += most) {
@@ -68,11 +67,12 @@ public:
           divide_up<std::int64_t>(by_elements ? elements_ : chunks_, std::ssize(pieces_) * kCopyBlockItems));
       Pieces pieces{table_.data(), blocks_each, {}};
       std::copy_n(pieces_.data() + first, table_.empty() ? count : 0, pieces.listed);
+      const LaunchShape shape{static_cast<unsigned>(count * blocks_each), kCopyThreads};
       if (by_elements) {
-        launch(element_kernel(alignment_ | alignment_bits(whole.data, whole.strides) | element_bytes_),
-               count * blocks_each, kCopyThreads, whole, direction, pieces);
+        launch(context, element_kernel(alignment_ | alignment_bits(whole.data, whole.strides) | element_bytes_), shape,
+               whole, direction, pieces);
       } else {
-        launch(chunk_kernel(whole, direction), count * blocks_each, kCopyThreads, whole, pieces);
+        launch(context, chunk_kernel(whole, direction), shape, whole, pieces);
       }
     }
   }

@@ -1,5 +1,7 @@
-#include "device/backend_cuda.hpp"
 #include "volume/range.hpp"
+
+#include <cubrick/buffer.hpp>
+#include <cubrick/launch.cuh>
 
 #include <cub/block/block_reduce.cuh>
 
@@ -33,13 +35,11 @@ __global__ void __launch_bounds__(kThreads) reduce_rows(Voxels<T> voxels, Index3
 } // namespace
 
 Extremes<double> find_extremes(const Context& context, const VolumeView& volume) {
-  const CudaBackend::Turn turn(backend_of(context));
   Buffer<Extremes<double>> partial(context, kBlocks);
   with_voxel_type(volume.info.type, [&]<class T>(T) {
-    reduce_rows<<<kBlocks, kThreads, 0, context.stream()>>>(Voxels<T>{volume.data, volume.strides}, volume.info.size,
-                                                            partial.data());
+    launch(context, reduce_rows<T>, {kBlocks, kThreads}, Voxels<T>{volume.data, volume.strides}, volume.info.size,
+           partial.data());
   });
-  check(cudaGetLastError(), "start finding the value range on the GPU");
   Extremes<double> all;
   for (const Extremes<double>& part : partial.to_host()) {
     all = all.merged(part);

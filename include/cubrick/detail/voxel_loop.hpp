@@ -4,6 +4,10 @@
 #include <cubrick/detail/parallel.hpp>
 #include <cubrick/edit.hpp>
 
+#ifdef __CUDACC__
+#include <cubrick/launch.cuh>
+#endif
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -117,7 +121,7 @@ __global__ void __launch_bounds__(32 * kEditWarps)
 }
 
 template <class T, class Rule>
-void queue_edit(Stream stream, const MutableVolumeView& rows, const Index3& origin, const Rule& rule) {
+void queue_edit(const Context& context, const MutableVolumeView& rows, const Index3& origin, const Rule& rule) {
   constexpr std::int64_t most_layers = 65535;
   constexpr unsigned block_rows = kEditWarps * kEditRowsInFlight;
   const auto size = rows.info.size.as<unsigned>();
@@ -127,8 +131,8 @@ void queue_edit(Stream stream, const MutableVolumeView& rows, const Index3& orig
   const auto queue = [&](auto kernel, unsigned columns) {
     for (std::int64_t z = 0; z < size.z; z += most_layers) {
       const dim3 grid((size.y + block_rows - 1) / block_rows * columns, std::min(size.z - z, most_layers));
-      kernel<<<grid, dim3(32, kEditWarps), 0, stream>>>(rows.data + z * rows.strides.z, rows.strides, size.as<int>(),
-                                                        origin + Index3{0, 0, z}, columns, rule);
+      launch(context, kernel, {grid, dim3(32, kEditWarps)}, rows.data + z * rows.strides.z, rows.strides,
+             size.as<int>(), origin + Index3{0, 0, z}, columns, rule);
     }
   };
   queue(edit_sectors<T, false, Rule>, (row_bytes + 511) / 512);
@@ -150,7 +154,7 @@ void edit_rows([[maybe_unused]] const Context& context, const MutableVolumeView&
                const Rule& rule) {
 #ifdef __CUDACC__
   if (context.device().is_cuda()) {
-    queue_edit<T>(context.stream(), rows, origin, rule);
+    queue_edit<T>(context, rows, origin, rule);
     return;
   }
 #endif
