@@ -25,7 +25,7 @@ demo:
 	@if [ "$${DEMO_VOLUME:+given}" != "$${DEMO_LEVEL:+given}" ]; then echo "Give both or neither: make demo VOLUME=file LEVEL=n" >&2; exit 2; fi
 	@scripts/install-packages build
 	$(configure)
-	cmake --build $(BUILD) --target cubrick-cli cubrick-demo
+	cmake --build $(BUILD) --target cubrick-demo
 	@$(BUILD)/bin/cubrick-demo $(BUILD)/demo.ply $${DEMO_VOLUME:+"$$DEMO_VOLUME" "$$DEMO_LEVEL"}
 
 build-all:

@@ -5,14 +5,15 @@ find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_executable(cubrick-bench
-  cpu_toolkit_bench.cpp edit_bench.cpp inputs.cpp large_file_bench.cpp main.cpp picture_bench.cpp share_bench.cpp
-  surface_bench.cpp)
+  cert_bench.cpp cpu_toolkit_bench.cpp edit_bench.cpp inputs.cpp large_file_bench.cpp main.cpp picture_bench.cpp
+  share_bench.cpp surface_bench.cpp)
 target_link_libraries(cubrick-bench PRIVATE cubrick::cubrick absl::flat_hash_map benchmark::benchmark fmt::fmt TBB::tbb ZLIB::ZLIB)
-target_include_directories(cubrick-bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(cubrick-bench PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+target_precompile_headers(cubrick-bench PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp>)
 target_compile_options(cubrick-bench PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 set_source_files_properties(cpu_toolkit_bench.cpp PROPERTIES COMPILE_OPTIONS -Wno-cpp) # Abseil includes <ciso646>.
 if(CUBRICK_HAS_CUDA)
   target_sources(cubrick-bench PRIVATE
-    cuda_array_bench.cpp cuda_hash_bench.cu cuda_primitives_bench.cu cuda_transfer_bench.cpp)
+    cuda_array_bench.cpp cuda_cert_baseline.cu cuda_hash_bench.cu cuda_primitives_bench.cu cuda_transfer_bench.cpp)
   target_compile_definitions(cubrick-bench PRIVATE CUBRICK_HAS_CUDA)
 endif()

@@ -66,12 +66,16 @@ void add_surface_benchmarks(Device device);
 void add_share_benchmarks(Device device);
 void add_edit_benchmarks(Device device);
 void add_picture_benchmarks(Device device);
+void add_cert_benchmarks(Device device);
 void add_array_benchmarks(Device gpu);
 void add_transfer_benchmarks(Device gpu);
 void add_gpu_hash_benchmarks(Device gpu);
 void add_gpu_primitive_benchmarks(Device gpu);
 void add_cpu_toolkit_benchmarks();
 void add_large_file_benchmarks();
+
+/// The baseline of locating points in 3D regions of 18 faces.
+double time_plain_locate(const Context& gpu, std::span<const Region> regions, const Buffer<double>& points);
 
 /// The second process of the sharing benchmarks.
 void run_share_peer(std::string_view name);

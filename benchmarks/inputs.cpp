@@ -63,6 +63,12 @@ Volume generate(const Context& context, Shape shape, const Index3& size, VoxelTy
   return context.device().is_cuda() ? Volume(context, volume.view()) : std::move(volume);
 }
 
+std::optional<Volume> read_scan(const Context& context, std::string_view name) {
+  const char* data = std::getenv("CUBRICK_DATA");
+  const auto path = std::filesystem::path(data != nullptr ? data : "../shared/data") / "volumes" / name;
+  return std::filesystem::exists(path) ? std::optional(read_volume(context, path)) : std::nullopt;
+}
+
 double copy_rate(Device device) {
   static std::map<DeviceKind, double> rates;
   if (rates.contains(device.kind)) {

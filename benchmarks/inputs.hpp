@@ -13,6 +13,10 @@ constexpr double level_of(Shape shape) { return shape == Shape::sphere ? 0 : 0.1
 /// Integer types hold the same function through a slope and an intercept.
 Volume generate(const Context& context, Shape shape, const Index3& size, VoxelType type);
 
+/// One of the real scans in CUBRICK_DATA, if it is there.
+std::optional<Volume> read_scan(const Context& context, std::string_view name);
+constexpr const char* kNoScans = "skipped: set CUBRICK_DATA";
+
 /// Bytes read plus written each second by a large copy on the device. It is measured once.
 double copy_rate(Device device);
 

@@ -93,15 +93,11 @@ void add_scans(Device device, const std::string& prefix) {
       {"carotid_flow.mha", 200.5},  {"frogtissue.mhd", 0.5},        {"head_mri.nii.gz", 100},
       {"heptane_sim.nii.gz", 60.5}, {"motor_fmri_map.nii.gz", 3.1}, {"mouse_brain_microscopy.tif", 900.5},
       {"stent_ct.nrrd", 400.5}};
-  const char* data = std::getenv("CUBRICK_DATA");
   for (const auto& scan : levels) {
-    const auto path = std::filesystem::path(data != nullptr ? data : "../shared/data") / "volumes" / scan.first;
     add_benchmark(prefix + scan.first.substr(0, scan.first.find('.')), [=] {
-      if (!std::filesystem::exists(path)) {
-        return Result{0, "skipped: set CUBRICK_DATA"};
-      }
       const Context context(device);
-      return plain(measure(context, read_volume(context, path).view(), scan.second));
+      const std::optional<Volume> volume = read_scan(context, scan.first);
+      return volume ? plain(measure(context, volume->view(), scan.second)) : Result{0, kNoScans};
     });
   }
 }

@@ -1,7 +1,7 @@
 find_package(fmt REQUIRED)
 
 add_executable(cubrick-demo live_demo.cpp)
-target_link_libraries(cubrick-demo PRIVATE cubrick::cubrick fmt::fmt)
+target_link_libraries(cubrick-demo PRIVATE $<IF:$<BOOL:${BUILD_SHARED_LIBS}>,cubrick::cubrick,cubrick-volumes> fmt::fmt)
 
 foreach(example IN ITEMS downsample simulation stencil)
   add_executable(cubrick-${example} ${example}.cu)
@@ -10,3 +10,7 @@ foreach(example IN ITEMS downsample simulation stencil)
     set_source_files_properties(${example}.cu PROPERTIES LANGUAGE CXX)
   endif()
 endforeach()
+
+if(CUBRICK_PLANNER OR CUBRICK_TESTS)
+  add_subdirectory(planner)
+endif()

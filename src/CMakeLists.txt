@@ -2,6 +2,7 @@ find_package(BZip2 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(PNG REQUIRED)
+find_package(Qhull REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
@@ -9,19 +10,21 @@ find_package(ZLIB REQUIRED)
 # Debian's CMake package for nifticlib names files that it does not ship.
 find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 find_library(NIFTI_LIBRARY nifti2 REQUIRED)
+find_library(YAML_LIBRARY yaml REQUIRED)
 
 # These hold the code of both back ends.
-set(shared_sources parallel/positions.cu hash/passes.cu edit/rules.cu sample/sampler.cu render/rays.cu)
+set(shared_volume_sources edit/rules.cu sample/sampler.cu render/rays.cu)
+set(shared_sources parallel/positions.cu hash/passes.cu cert/grid.cu cert/queries.cu grow/teams.cu grow/voxel_mask.cu)
 
-add_library(cubrick ${shared_sources}
+# The part of the library that the demo needs, so that it need not wait for the rest.
+add_library(cubrick-volumes OBJECT ${shared_volume_sources}
   core/boxes.cpp core/byte_size.cpp core/descriptor.cpp core/geometry.cpp
   device/account.cpp device/backend_cpu.cpp device/context.cpp device/describe.cpp device/device.cpp
   device/host_copy.cpp device/inventory.cpp device/parallel.cpp device/probe_cpu.cpp device/timer.cpp
   memory/buffer.cpp memory/chunks.cpp
   volume/access.cpp volume/brick_ranges.cpp volume/bricks.cpp volume/copier.cpp volume/copy.cpp volume/parts.cpp
   volume/range.cpp volume/view.cpp volume/volume.cpp
-  parallel/operands.cpp parallel/sort.cpp
-  hash/store.cpp
+  parallel/operands.cpp
   stream/pipeline.cpp stream/plan.cpp stream/stream_chunks.cpp stream/value_range.cpp stream/worker.cpp
   edit/brush.cpp edit/stored.cpp edit/target.cpp
   sample/sample.cpp sample/slice.cpp sample/values.cpp
@@ -35,21 +38,37 @@ add_library(cubrick ${shared_sources}
   io/array_file.cpp io/byte_source.cpp io/file_source.cpp io/mesh_file.cpp io/mesh_writer.cpp io/metaimage.cpp
   io/nifti.cpp io/nrrd.cpp io/output_file.cpp io/picture_file.cpp io/text_reader.cpp io/tiff.cpp
   io/tiff_description.cpp io/units.cpp io/volume_file.cpp)
+
+add_library(cubrick ${shared_sources} $<TARGET_OBJECTS:cubrick-volumes>
+  parallel/sort.cpp
+  hash/store.cpp
+  cert/body.cpp cert/cert_set.cpp cert/grid_plan.cpp cert/store.cpp
+  grow/live_set.cpp grow/obstacles.cpp grow/scene_tree.cpp
+  cert_io/cdd.cpp cert_io/files.cpp cert_io/hull.cpp cert_io/npy_table.cpp cert_io/obj.cpp cert_io/region_yaml.cpp
+  cert_io/scene_yaml.cpp cert_io/table.cpp cert_io/yaml.cpp)
 add_library(cubrick::cubrick ALIAS cubrick)
 set_target_properties(cubrick PROPERTIES DEFINE_SYMBOL "") # So that both kinds of library share their objects.
+target_link_libraries(cubrick PRIVATE Qhull::qhull_r ${YAML_LIBRARY})
 
-target_compile_features(cubrick INTERFACE cxx_std_20) # nvcc reads the public headers.
+target_precompile_headers(cubrick-volumes PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp>)
 target_precompile_headers(cubrick PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp>)
-target_include_directories(cubrick PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-target_include_directories(cubrick SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
-target_link_libraries(cubrick PRIVATE
-  BZip2::BZip2 fmt::fmt hwy::hwy hwy::hwy_contrib PNG::PNG TBB::tbb Threads::Threads TIFF::TIFF ZLIB::ZLIB ${NIFTI_LIBRARY})
-# Every CPU with SSSE3 but not SSE4 is from before 2012, and gets the portable code.
-target_compile_definitions(cubrick PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
-target_compile_options(cubrick PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-math-errno)
+foreach(part IN ITEMS cubrick-volumes cubrick)
+  target_compile_features(${part} INTERFACE cxx_std_20) # nvcc reads the public headers.
+  target_include_directories(${part} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+  target_include_directories(${part} SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
+  target_link_libraries(${part} PRIVATE
+    BZip2::BZip2 fmt::fmt hwy::hwy hwy::hwy_contrib PNG::PNG TBB::tbb Threads::Threads TIFF::TIFF ZLIB::ZLIB ${NIFTI_LIBRARY})
+  # Every CPU with SSSE3 but not SSE4 is from before 2012, and gets the portable code.
+  target_compile_definitions(${part} PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+  target_compile_options(${part} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-math-errno)
+  if(CUBRICK_HAS_CUDA)
+    target_link_libraries(${part} PUBLIC ${CUBRICK_CUDA_RUNTIME})
+    target_compile_options(${part} PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
+  endif()
+endforeach()
 
 if(CUBRICK_HAS_CUDA)
-  target_sources(cubrick PRIVATE
+  target_sources(cubrick-volumes PRIVATE
     device/backend_cuda.cpp device/cuda_calls.cpp device/memory_pool_cuda.cpp device/primary_context_cuda.cpp
     device/launch_cuda.cpp device/probe_cuda.cpp device/staging_ring_cuda.cpp
     parallel/cub_call_cuda.cpp
@@ -57,22 +76,20 @@ if(CUBRICK_HAS_CUDA)
     surface/classify_cuda.cu surface/passes_cuda.cu
     share/shared_memory_cuda.cpp
     transfer/array_cuda.cpp transfer/ipc_cuda.cpp)
-  target_link_libraries(cubrick PUBLIC ${CUBRICK_CUDA_RUNTIME})
-  target_compile_options(cubrick PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
   list(JOIN CUBRICK_MACHINE_CODE , machine_code)
   set_source_files_properties(device/probe_cuda.cpp PROPERTIES COMPILE_DEFINITIONS
     "CUBRICK_MACHINE_CODE=${machine_code};CUBRICK_PORTABLE_CODE=${CUBRICK_PORTABLE_CODE}")
 else()
-  target_sources(cubrick PRIVATE no_cuda.cpp)
-  set_source_files_properties(${shared_sources} PROPERTIES LANGUAGE CXX)
+  target_sources(cubrick-volumes PRIVATE no_cuda.cpp)
+  set_source_files_properties(${shared_volume_sources} ${shared_sources} PROPERTIES LANGUAGE CXX)
 endif()
 
 if(CUBRICK_PROGRAMS)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
   add_executable(cubrick-cli
-    cli/commands.cpp cli/interruption.cpp cli/main.cpp cli/output_commands.cpp cli/picture_options.cpp
-    cli/progress_bar.cpp cli/source.cpp)
+    cli/cert_commands.cpp cli/commands.cpp cli/interruption.cpp cli/main.cpp cli/output_commands.cpp
+    cli/picture_options.cpp cli/progress_bar.cpp cli/source.cpp)
   set_target_properties(cubrick-cli PROPERTIES OUTPUT_NAME cubrick)
   target_precompile_headers(cubrick-cli PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp)
   target_include_directories(cubrick-cli PRIVATE .)

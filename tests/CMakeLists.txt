@@ -19,8 +19,16 @@ target_link_libraries(cubrick-test-peer PRIVATE cubrick::cubrick)
 set(shared_sources
   support/kernels.cu parallel/primitives_test.cu parallel/sort_test.cu parallel/threads_test.cu hash/ref_test.cu)
 
+add_library(cubrick-test-support OBJECT support/files.cpp support/main.cpp support/process.cpp)
+target_include_directories(cubrick-test-support PUBLIC .)
+target_link_libraries(cubrick-test-support PUBLIC cubrick::cubrick GTest::gtest ZLIB::ZLIB)
+
+# Apart, since FCL is too large for the GPU bundle.
+add_executable(cubrick-fcl-tests cert/fcl_test.cpp)
+target_link_libraries(cubrick-fcl-tests PRIVATE cubrick-fcl-world cubrick-test-support)
+add_dependencies(cubrick-fcl-tests cubrick-plan)
+
 add_executable(cubrick-tests ${shared_sources}
-  support/files.cpp support/main.cpp support/process.cpp
   device/device_test.cpp device/host_memory_test.cpp device/inventory_test.cpp device/timer_test.cpp
   memory/allocator_test.cpp memory/buffer_test.cpp memory/chunks_test.cpp
   volume/volume_test.cpp
@@ -33,12 +41,15 @@ add_executable(cubrick-tests ${shared_sources}
   surface/topology_test.cpp
   share/fallback_test.cpp share/live_test.cpp share/processes_test.cpp share/ranges_test.cpp
   transfer/batch_test.cpp
+  cert/files_test.cpp cert/grow_test.cpp cert/motion_test.cpp cert/set_test.cpp
   io/read_test.cpp io/scans_test.cpp io/write_test.cpp
   cli/cli_test.cpp cli/follow_test.cpp cli/long_jobs_test.cpp cli/pictures_test.cpp)
-target_include_directories(cubrick-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(cubrick-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_precompile_headers(cubrick-tests PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp;<gtest/gtest.h$<ANGLE-R>>")
 target_include_directories(cubrick-tests SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(cubrick-tests PRIVATE
-  cubrick::cubrick GTest::gtest hwy::hwy nlohmann_json::nlohmann_json PNG::PNG rapidcheck TIFF::TIFF ZLIB::ZLIB)
+  cubrick-test-support hwy::hwy nlohmann_json::nlohmann_json PNG::PNG rapidcheck TIFF::TIFF)
 add_dependencies(cubrick-tests cubrick-cli cubrick-demo cubrick-downsample cubrick-simulation cubrick-stencil cubrick-test-peer)
 if(CUBRICK_HAS_CUDA)
   target_sources(cubrick-tests PRIVATE
@@ -52,5 +63,7 @@ else()
 endif()
 
 # Serial, because some tests watch the GPU's free memory.
-gtest_discover_tests(cubrick-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-                     PROPERTIES TIMEOUT 900)
+foreach(program IN ITEMS cubrick-tests cubrick-fcl-tests)
+  gtest_discover_tests(${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 900)
+endforeach()

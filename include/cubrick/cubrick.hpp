@@ -5,12 +5,15 @@
 #include <cubrick/brick_batch.hpp>
 #include <cubrick/bricks.hpp>
 #include <cubrick/buffer.hpp>
+#include <cubrick/cert_io.hpp>
+#include <cubrick/certs.hpp>
 #include <cubrick/chunks.hpp>
 #include <cubrick/context.hpp>
 #include <cubrick/device.hpp>
 #include <cubrick/edit.hpp>
 #include <cubrick/error.hpp>
 #include <cubrick/geometry.hpp>
+#include <cubrick/grow.hpp>
 #include <cubrick/io.hpp>
 #include <cubrick/ipc.hpp>
 #include <cubrick/isosurface.hpp>

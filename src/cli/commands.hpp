@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 
+#include <cubrick/grow.hpp>
 #include <cubrick/isosurface.hpp>
 #include <cubrick/picture.hpp>
 #include <cubrick/sample.hpp>
@@ -21,6 +22,17 @@ struct SliceArguments {
   Interpolation interpolation = Interpolation::trilinear;
 };
 
+struct CertArguments {
+  /// A table of points, segments, motions or seeds.
+  std::string queries;
+  std::string body;
+  QueryOptions options;
+  std::size_t count = 0;
+  Occupied occupied;
+  double point_radius = 0;
+  GrowOptions growth;
+};
+
 /// The arguments of all commands. Each reads those that it declares.
 struct Arguments {
   std::string source;
@@ -35,6 +47,7 @@ struct Arguments {
   IsosurfaceOptions surface;
   SliceArguments slice;
   RenderOptions picture;
+  CertArguments certs;
 };
 
 /// In any letter case. `extension` is in lower case.
@@ -48,5 +61,9 @@ void run_mesh(const Arguments& arguments);
 void run_slice(const Arguments& arguments);
 void run_render(const Arguments& arguments);
 void run_share(const Arguments& arguments);
+void run_certs_locate(const Arguments& arguments);
+void run_certs_cover(const Arguments& arguments);
+void run_certs_check(const Arguments& arguments);
+void run_certs_grow(const Arguments& arguments);
 
 } // namespace cubrick::cli

@@ -102,9 +102,77 @@ void add_mesh_options(CLI::App& mesh, Arguments& arguments) {
   mesh.add_flag("--normals", surface.normals, "Write vertex normals (PLY and OBJ)");
 }
 
+std::string check_distance(const std::string& text) {
+  double distance = 0;
+  return check_level(text).empty() && CLI::detail::lexical_cast(text, distance) && distance >= 0
+             ? ""
+             : "give a distance of zero or more";
+}
+
+void add_grow_options(CLI::App& grow, Arguments& arguments) {
+  cli::CertArguments& certs = arguments.certs;
+  CLI::App& seeds = *grow.add_option_group("Seeds")->require_option(1);
+  seeds.add_option("--count", certs.count, "Sample seeds for so many regions")->check(CLI::Range(1, 1'000'000));
+  seeds.add_option("--seeds", certs.queries, "A table of points to grow from");
+  grow.add_option("-o,--output", arguments.output, "A .yaml file")->required()->check([](const std::string& path) {
+    return cli::has_extension(path, ".yaml") || cli::has_extension(path, ".yml") ? "" : "give a .yaml or .yml file";
+  });
+  CLI::Option* level =
+      grow.add_option("--level", certs.occupied.level, "Voxels from this value up are occupied (default: all but zero)")
+          ->check(check_level);
+  grow.add_option_function<std::string>(
+          "--inside",
+          [&](const std::string& side) { certs.occupied.inside = side == "below" ? Inside::below : Inside::above; },
+          "Which side of the level is occupied (default: above)")
+      ->check(CLI::IsMember({"above", "below"}))
+      ->needs(level);
+  grow.add_option("--point-radius", certs.point_radius, "Makes each point of a cloud a ball")->check(check_distance);
+  grow.add_option_function<std::vector<double>>(
+          "--bounds",
+          [&](const std::vector<double>& n) { certs.growth.bounds = Bounds{{n[0], n[1], n[2]}, {n[3], n[4], n[5]}}; },
+          "X0,Y0,Z0,X1,Y1,Z1: the box that regions stay in")
+      ->delimiter(',')
+      ->expected(6)
+      ->allow_extra_args(false);
+  grow.add_option("--reach", certs.growth.reach, "How far a region may reach from its seed")->check(check_distance);
+  grow.add_option("--random-seed", certs.growth.random_seed, "Samples other seeds");
+}
+
+void add_cert_commands(CLI::App& app, Arguments& arguments) {
+  CLI::App& certs = *app.add_subcommand("certs", "Grow and query collision-free regions")->require_subcommand(1);
+  const auto add_query = [&](const char* name, const char* summary, void (*answer)(const Arguments&), const char* table,
+                             const char* row) -> CLI::App& {
+    CLI::App& command = add_command(certs, arguments, name, summary, answer);
+    add_source(command, arguments, "REGIONS", "A .yaml, .ine, .ext or .obj file");
+    command.add_option(table, arguments.certs.queries, std::string("CSV or .npy. A row is ") + row)->required();
+    command.add_option("--clearance", arguments.certs.options.clearance, "Moves every face inward")
+        ->check(check_distance);
+    command
+        .add_option_function<std::string>(
+            "--search",
+            [&arguments](const std::string& word) {
+              const Search chosen = word == "index" ? Search::index : Search::brute_force;
+              arguments.certs.options.search = word == "auto" ? Search::automatic : chosen;
+            },
+            "All give the same answers (default: auto)")
+        ->check(CLI::IsMember({"auto", "brute-force", "index"}));
+    return command;
+  };
+  add_query("locate", "Print the first region that holds each point", cli::run_certs_locate, "POINTS", "a point");
+  add_query("cover", "Print how far the regions cover each segment", cli::run_certs_cover, "SEGMENTS", "two points");
+  add_query("check", "Print how far each motion of a body is certified", cli::run_certs_check, "MOTIONS",
+            "two poses, each x,y,z,qx,qy,qz,qw")
+      .add_option("--body", arguments.certs.body, "An .obj file of convex parts")
+      ->required();
+  CLI::App& grow = add_command(certs, arguments, "grow", "Write free regions among obstacles", cli::run_certs_grow);
+  add_source(grow, arguments, "OBSTACLES",
+             "An .obj file, a MoveIt .yaml scene, a table of points, a volume or live:NAME");
+  add_grow_options(grow, arguments);
+}
+
 int run(int argc, char** argv) {
   Arguments arguments;
-  CLI::App app("Shares, meshes and draws 3D volumes on the GPU or the CPU.", "cubrick");
+  CLI::App app("Shares, meshes and draws 3D volumes, and certifies motions, on the GPU or the CPU.", "cubrick");
   app.set_version_flag("--version", CUBRICK_VERSION);
   app.require_subcommand(0, 1);
 
@@ -124,6 +192,7 @@ int run(int argc, char** argv) {
   CLI::App& share = add_command(app, arguments, "share", "Publish a volume until interrupted", cli::run_share);
   add_source(share, arguments, "FILE", "A volume file");
   share.add_option("--name", arguments.name, "Readers find it as live:NAME")->required();
+  add_cert_commands(app, arguments);
 
   try {
     app.parse(argc, argv);

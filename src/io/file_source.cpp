@@ -2,6 +2,7 @@
 
 #include <cubrick/io.hpp>
 
+#include "io/naming.hpp"
 #include "io/text.hpp"
 #include "io/volume_file.hpp"
 #include "volume/access.hpp"
@@ -11,23 +12,8 @@
 namespace cubrick {
 namespace {
 
+using io::naming;
 using Open = std::function<std::unique_ptr<io::VolumeFile>()>;
-
-/// Runs `action`, and words whatever is wrong with the file as a FileError that names it.
-template <class Action> auto naming(const std::filesystem::path& path, Action action) {
-  const auto refuse = [&](const Error& cause) {
-    return FileError(fmt::format("cannot read '{}': {}", path.string(), cause.what()));
-  };
-  try {
-    return action();
-  } catch (const FileError& error) {
-    throw refuse(error);
-  } catch (const InvalidArgument& error) {
-    throw refuse(error);
-  } catch (const LimitExceeded& error) {
-    throw refuse(error);
-  }
-}
 
 /// Serves any layers of a file that can only be read from its start on.
 class LayerReader {

@@ -1,0 +1,125 @@
+#include "cert/store.hpp"
+#include "cert_io/formats.hpp"
+#include "io/byte_source.hpp"
+#include "io/naming.hpp"
+#include "io/output_file.hpp"
+
+#include <cstring>
+
+namespace cubrick {
+namespace {
+
+using namespace io;
+
+std::string contents_of(const std::filesystem::path& path) {
+  const std::unique_ptr<ByteSource> source = open_bytes(path);
+  std::string bytes(source->most_bytes_left(), '\0');
+  bytes.resize(source->read(std::as_writable_bytes(std::span(bytes))));
+  if (bytes.empty()) {
+    throw FileError("it is empty");
+  }
+  return bytes;
+}
+
+bool has_extension(const std::filesystem::path& path, std::initializer_list<std::string_view> extensions) {
+  return std::ranges::contains(extensions, lowercase(path.extension().string()));
+}
+
+bool is_yaml(const std::filesystem::path& path) { return has_extension(path, {".yaml", ".yml"}); }
+bool is_table(const std::filesystem::path& path) {
+  return has_extension(path, {".csv", ".tsv", ".txt", ".xyz", ".npy"});
+}
+
+std::vector<double> read_table(const std::filesystem::path& path, const Columns& groups) {
+  return naming(path, [&] {
+    return has_extension(path, {".npy"})
+               ? parse_npy_table(contents_of(path), std::ranges::distance(groups | std::views::join))
+               : parse_table(contents_of(path), groups);
+  });
+}
+
+std::string axes_of(int dimension) {
+  cert::validate_dimension(dimension);
+  return dimension <= 3 ? std::string("xyz", dimension) : std::string(dimension, '?');
+}
+
+template <class Row> std::vector<Row> rows_of(const std::vector<double>& numbers) {
+  std::vector<Row> rows(numbers.size() * sizeof(double) / sizeof(Row));
+  std::ranges::copy(std::as_bytes(std::span(numbers)), std::as_writable_bytes(std::span(rows)).begin());
+  return rows;
+}
+
+Region hull_of_part(const Convex& part) {
+  std::vector<double> generators;
+  for (const Vec3d& vertex : part.vertices) {
+    generators.append_range(std::array{1.0, vertex.x, vertex.y, vertex.z});
+  }
+  return io::hull_of(generators, 3);
+}
+
+} // namespace
+
+std::vector<Region> read_regions(const std::filesystem::path& path) {
+  return naming(path, [&]() -> std::vector<Region> {
+    const std::string text = contents_of(path);
+    if (is_yaml(path)) {
+      return parse_region_yaml(text);
+    }
+    if (has_extension(path, {".ine", ".ext"})) {
+      return {parse_cdd(text, has_extension(path, {".ext"}))};
+    }
+    if (has_extension(path, {".obj"})) {
+      return {std::from_range, parse_obj(text) | std::views::transform(hull_of_part)};
+    }
+    throw FileError("its extension is none of .yaml, .yml, .ine, .ext and .obj");
+  });
+}
+
+void write_regions(const std::filesystem::path& path, std::span<const Region> regions) {
+  if (!is_yaml(path)) {
+    fail<InvalidArgument>("cannot write regions to '{}': give a .yaml or .yml file", path.string());
+  }
+  const std::string text = format_region_yaml(regions);
+  OutputFile file(path);
+  file.write(std::as_bytes(std::span(text)));
+  file.commit();
+}
+
+std::vector<Convex> read_parts(const std::filesystem::path& path) {
+  return naming(path, [&] {
+    const std::string text = contents_of(path);
+    return has_extension(path, {".obj"}) ? parse_obj(text) : throw FileError("its extension is not .obj");
+  });
+}
+
+bool is_scene_file(const std::filesystem::path& path) {
+  return is_yaml(path) || is_table(path) || has_extension(path, {".obj"});
+}
+
+Scene read_scene(const std::filesystem::path& path) {
+  if (is_table(path)) {
+    return {.points = rows_of<Vec3d>(read_points(path))};
+  }
+  if (has_extension(path, {".obj"})) {
+    return {.parts = read_parts(path)};
+  }
+  return naming(path, [&] {
+    return is_yaml(path)
+               ? parse_scene_yaml(contents_of(path))
+               : throw FileError("its extension is none of .obj, .yaml, .yml, .csv, .tsv, .txt, .xyz and .npy");
+  });
+}
+
+std::vector<double> read_points(const std::filesystem::path& path, int dimension) {
+  return read_table(path, {axes_of(dimension)});
+}
+
+std::vector<double> read_segments(const std::filesystem::path& path, int dimension) {
+  return read_table(path, {axes_of(dimension), axes_of(dimension)});
+}
+
+std::vector<Motion> read_motions(const std::filesystem::path& path) {
+  return rows_of<Motion>(read_table(path, {"xyz", "xyzw", "xyz", "xyzw"}));
+}
+
+} // namespace cubrick

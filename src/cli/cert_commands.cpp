@@ -1,0 +1,141 @@
+#include "cli/progress_bar.hpp"
+#include "cli/result.hpp"
+#include "cli/source.hpp"
+#include "core/vectors.hpp"
+
+#include <cubrick/cert_io.hpp>
+
+namespace cubrick::cli {
+namespace {
+
+CertSet read_set(const Arguments& arguments) {
+  const std::vector<Region> regions = read_regions(arguments.source);
+  if (regions.empty()) {
+    fail<FileError>("cannot use '{}': it has no region", arguments.source);
+  }
+  return {Context(choose_device(arguments.device), arguments.budget), regions};
+}
+
+template <class Row, class Member> Json column_of(const std::vector<Row>& rows, Member Row::* member) {
+  return std::vector<Member>(std::from_range, rows | std::views::transform(member));
+}
+
+void print_verdicts(const Arguments& arguments, const CertSet& set, const std::vector<CertVerdict>& verdicts) {
+  Json json;
+  std::string text = "certified,reach";
+  if (arguments.json) {
+    json = {{"certified", column_of(verdicts, &CertVerdict::certified)},
+            {"reach", column_of(verdicts, &CertVerdict::reach)},
+            {"region", column_of(verdicts, &CertVerdict::region)},
+            {"face", column_of(verdicts, &CertVerdict::face)},
+            {"vertex", column_of(verdicts, &CertVerdict::vertex)},
+            {"device", to_string(set.context().device())}};
+  } else {
+    for (const CertVerdict& verdict : verdicts) {
+      fmt::format_to(std::back_inserter(text), "\n{:d},{}", verdict.certified, verdict.reach);
+    }
+  }
+  print_result(arguments, json, text);
+}
+
+Obstacles read_obstacles(const Arguments& arguments, Json& json) {
+  const CertArguments& certs = arguments.certs;
+  if (!arguments.source.starts_with(kLivePrefix) && is_scene_file(arguments.source)) {
+    if (certs.occupied.level) {
+      throw InvalidArgument("--level is for a volume, and these obstacles are shapes or points");
+    }
+    Scene scene = read_scene(arguments.source);
+    scene.point_radius = certs.point_radius;
+    const Context context(choose_device(arguments.device), arguments.budget);
+    json["device"] = to_string(context.device());
+    return {context, scene};
+  }
+  const Source source(arguments, "auto");
+  json["device"] = to_string(source.context().device());
+  if (const std::optional<Lease>& lease = source.lease()) {
+    json["version"] = lease->version();
+  }
+  ProgressBar bar("Reading");
+  return {source.context(), source.volume(), certs.occupied, {std::ref(bar)}};
+}
+
+Growth grow_from_file(const Obstacles& obstacles, const CertArguments& certs) {
+  const std::vector<double> numbers = read_points(certs.queries);
+  std::vector<Vec3d> seeds;
+  for (const auto xyz : numbers | std::views::chunk(3)) {
+    seeds.push_back({xyz[0], xyz[1], xyz[2]});
+  }
+  Growth growth = obstacles.grow(seeds, certs.growth);
+  if (growth.regions.empty()) {
+    throw InvalidArgument("no seed is clear of the obstacles and within the bounds");
+  }
+  if (!growth.blocked.empty()) {
+    fmt::print(stderr,
+               "cubrick: {} seeds got no region, as they touch an obstacle or the bounds; the first is seed {}\n",
+               growth.blocked.size(), growth.blocked.front());
+  }
+  return growth;
+}
+
+} // namespace
+
+void run_certs_locate(const Arguments& arguments) {
+  const CertSet set = read_set(arguments);
+  const std::vector<Location> places =
+      set.locate(read_points(arguments.certs.queries, set.dimension()), arguments.certs.options);
+  Json json;
+  std::string text = "region,margin";
+  if (arguments.json) {
+    json = {{"region", column_of(places, &Location::region)},
+            {"margin", column_of(places, &Location::margin)},
+            {"device", to_string(set.context().device())}};
+  } else {
+    for (const Location& place : places) {
+      fmt::format_to(std::back_inserter(text), "\n{},{}", place.region, place.margin);
+    }
+  }
+  print_result(arguments, json, text);
+}
+
+void run_certs_cover(const Arguments& arguments) {
+  const CertSet set = read_set(arguments);
+  print_verdicts(arguments, set,
+                 set.cover(read_segments(arguments.certs.queries, set.dimension()), arguments.certs.options));
+}
+
+void run_certs_check(const Arguments& arguments) {
+  const Body body(read_parts(arguments.certs.body));
+  const std::vector<Motion> motions = read_motions(arguments.certs.queries);
+  const CertSet set = read_set(arguments);
+  const std::vector<CertVerdict> verdicts = set.certify(body, motions, arguments.certs.options);
+  const auto is_unusable = [](const Motion& motion) { return !is_finite(motion.from.apply({}) + motion.to.apply({})); };
+  if (const auto first = std::ranges::find_if(motions, is_unusable); first != motions.end()) {
+    fmt::print(stderr,
+               "cubrick: {} motions are not certified for a zero quaternion or a number that is not finite; the "
+               "first is motion {}\n",
+               std::ranges::count_if(motions, is_unusable), first - motions.begin());
+  }
+  print_verdicts(arguments, set, verdicts);
+}
+
+void run_certs_grow(const Arguments& arguments) {
+  const CertArguments& certs = arguments.certs;
+  Json json;
+  const Obstacles obstacles = read_obstacles(arguments, json);
+  const Growth growth =
+      certs.queries.empty() ? obstacles.grow(certs.count, certs.growth) : grow_from_file(obstacles, certs);
+  write_regions(arguments.output, growth.regions);
+  std::size_t faces = 0;
+  json["regions"] = growth.regions.size();
+  json["blocked"] = growth.blocked;
+  for (const auto& [region, seed] : std::views::zip(growth.regions, growth.seeds)) {
+    faces += region.face_count();
+    json["seeds"].push_back({seed.x, seed.y, seed.z});
+  }
+  json["faces"] = faces;
+  print_result(
+      arguments, json,
+      fmt::format("{} regions with {} faces on {}", growth.regions.size(), faces, json["device"].get<std::string>()));
+}
+
+} // namespace cubrick::cli
