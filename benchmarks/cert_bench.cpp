@@ -89,14 +89,32 @@ Result cover(Device device) {
   return {seconds, share_certified(verdicts)};
 }
 
-/// The body has a quarter of the regions' inradius, and moves by up to one inradius from anywhere in the cube.
-Result certify(Device device, double widest_angle) {
+/// Lengths are in inradii of the regions. The body has 64 vertices, and a radius of a quarter.
+struct Mix {
+  /// Otherwise motions start anywhere in the cube.
+  bool starts_in_region;
+  double longest;
+  double widest_angle;
+};
+
+Result certify(Device device, const Mix& mix) {
+  constexpr std::size_t regions = 10'000;
+  const double inradius = inradius_of(regions);
   const Context context(device);
-  const CertSet set(context, random_regions(10'000));
   RandomGeometry random(3);
-  const Body body(random.part({}, inradius_of(10'000) / 4, 64));
+  CertSet set(context);
+  std::vector<Vec3d> centres(regions);
+  for (Vec3d& centre : centres) {
+    centre = random.point(0, 1);
+    set.insert(random.region(std::array{centre.x, centre.y, centre.z}, inradius, 18));
+  }
+  const Body body(random.part({}, inradius / 4, 64));
   std::vector<Motion> on_host(device.is_cuda() ? kQueries : kQueries / 10);
-  std::ranges::generate(on_host, [&] { return random.motion(random.point(0, 1), inradius_of(10'000), widest_angle); });
+  for (Motion& motion : on_host) {
+    const Vec3d start =
+        mix.starts_in_region ? centres[random.below(regions)] + random.point(-0.4, 0.4) * inradius : random.point(0, 1);
+    motion = random.motion(start, mix.longest * inradius, mix.widest_angle);
+  }
   const Buffer<Motion> motions(context, on_host);
   Buffer<CertVerdict> verdicts(context, motions.size());
   const auto time = [&](std::size_t count, Search search) {
@@ -138,8 +156,10 @@ void add_cert_benchmarks(Device device) {
   }
   add_benchmark(prefix + "locate-7d/1000", [=] { return locate_in_7d(device); });
   add_benchmark(prefix + "cover/10000", [=] { return cover(device); });
-  add_benchmark(prefix + "certify/up-to-30-degrees", [=] { return certify(device, std::numbers::pi / 6); });
-  add_benchmark(prefix + "certify/up-to-180-degrees", [=] { return certify(device, std::numbers::pi); });
+  constexpr double pi = std::numbers::pi;
+  add_benchmark(prefix + "certify/anywhere", [=] { return certify(device, {false, 0.25, pi / 6}); });
+  add_benchmark(prefix + "certify/from-regions", [=] { return certify(device, {true, 2.5, pi / 6}); });
+  add_benchmark(prefix + "certify/wide-turns", [=] { return certify(device, {true, 2.5, pi}); });
   add_benchmark(prefix + "grow/gyroid", [=] {
     const Context context(device);
     return grow(context, generate(context, Shape::gyroid, {256, 256, 256}, VoxelType::float32).view(),

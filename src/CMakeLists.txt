@@ -44,8 +44,8 @@ add_library(cubrick ${shared_sources} $<TARGET_OBJECTS:cubrick-volumes>
   hash/store.cpp
   cert/body.cpp cert/cert_set.cpp cert/grid_plan.cpp cert/store.cpp
   grow/live_set.cpp grow/obstacles.cpp grow/scene_tree.cpp
-  cert_io/cdd.cpp cert_io/files.cpp cert_io/hull.cpp cert_io/npy_table.cpp cert_io/obj.cpp cert_io/region_yaml.cpp
-  cert_io/scene_yaml.cpp cert_io/table.cpp cert_io/yaml.cpp)
+  cert_io/cdd.cpp cert_io/files.cpp cert_io/header_names.cpp cert_io/hull.cpp cert_io/npy_table.cpp cert_io/obj.cpp
+  cert_io/region_yaml.cpp cert_io/scene_yaml.cpp cert_io/table.cpp cert_io/yaml.cpp)
 add_library(cubrick::cubrick ALIAS cubrick)
 set_target_properties(cubrick PROPERTIES DEFINE_SYMBOL "") # So that both kinds of library share their objects.
 target_link_libraries(cubrick PRIVATE Qhull::qhull_r ${YAML_LIBRARY})

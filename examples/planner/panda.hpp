@@ -37,11 +37,12 @@ inline cubrick::Pose hand_pose(const std::array<double, 7>& joints) {
   return compose(pose, {{0, 0, 0.107}, turn_about({0, 0, 1}, -std::numbers::pi / 4)});
 }
 
-/// The palm and the two fingers, wide open, from the folder with hand.obj and finger.obj.
+/// The palm and the two fingers, as wide open as in MotionBenchMaker's problems, from the folder with hand.obj and
+/// finger.obj.
 inline std::vector<cubrick::Convex> read_hand(const std::filesystem::path& meshes) {
   const cubrick::Convex finger = cubrick::read_parts(meshes / "finger.obj").front();
-  return {cubrick::read_parts(meshes / "hand.obj").front(), finger.placed({{0, 0.04, 0.0584}}),
-          finger.placed({{0, -0.04, 0.0584}, turn_about({0, 0, 1}, std::numbers::pi)})};
+  return {cubrick::read_parts(meshes / "hand.obj").front(), finger.placed({{0, 0.065, 0.0584}}),
+          finger.placed({{0, -0.065, 0.0584}, turn_about({0, 0, 1}, std::numbers::pi)})};
 }
 
 } // namespace panda

@@ -47,13 +47,12 @@ private:
   [[nodiscard]] CUBRICK_INLINE int size() const { return dimension_.count(); }
 
   [[nodiscard]] CUBRICK_INLINE double along(int row, const double* vector) const {
-    if (row <= kCube) {
-      return (kCube - row) % 2 == 0 ? vector[(kCube - row) / 2] : -vector[(kCube - row) / 2];
-    }
     double sum = 0;
-    for (int axis = 0; axis < size(); ++axis) {
-      sum = multiply_add(rows_.normal(row, axis), vector[axis], sum);
+    if (row <= kCube) {
+      dimension_.each([&](int axis) { sum = axis == (kCube - row) / 2 ? vector[axis] : sum; });
+      return (kCube - row) % 2 == 0 ? sum : -sum;
     }
+    dimension_.each([&](int axis) { sum = multiply_add(rows_.normal(row, axis), vector[axis], sum); });
     return sum;
   }
 

@@ -38,7 +38,7 @@ template <int kDimension> struct FindSide {
 
   CUBRICK_HOST_DEVICE void operator()(std::int64_t at) const {
     const int size = faces.dimension.count();
-    const std::uint32_t* starts = faces.starts + at / (2 * size);
+    const std::uint32_t* starts = faces.starts + at / size / 2;
     const RegionRows<kDimension> rows{faces.unit + faces.row(starts[0]), static_cast<int>(starts[1] - starts[0]),
                                       faces.dimension};
     const double sign = at / size % 2 == 0 ? -1 : 1;
@@ -148,7 +148,7 @@ struct MakeLists {
       std::int64_t first = 0;
       for (std::int64_t end = entry_count; first < end;) {
         const std::int64_t middle = (first + end) / 2;
-        const bool is_before = static_cast<std::int64_t>(entries[middle] >> 32) < at;
+        const bool is_before = entries[middle] < static_cast<Entry>(at) << 32;
         first = is_before ? middle + 1 : first;
         end = is_before ? end : middle;
       }

@@ -44,9 +44,9 @@ GridPlan GridPlan::of(std::span<const double> boxes, int dimension) {
   if (boxes.empty()) {
     return plan;
   }
-  std::vector<Spans> axes;
+  std::vector<Spans> axes(size);
   for (std::size_t axis = 0; axis < size; ++axis) {
-    axes.push_back(place_cuts(boxes, size, axis, std::span(plan.heaps).subspan(axis * kCutsOnAnAxis, kCutsOnAnAxis)));
+    axes[axis] = place_cuts(boxes, size, axis, std::span(plan.heaps).subspan(axis * kCutsOnAnAxis, kCutsOnAnAxis));
   }
   // Each level takes the axis that adds the fewest entries to the lists.
   std::vector<float> entries(boxes.size() / (2 * size), 1);

@@ -140,7 +140,7 @@ private:
     const Vertex* vertex = body_.vertices + std::size_t{part_.first_pack} * Pack::kSize;
     for (const Vertex* end = vertex + std::size_t{part_.pack_count} * Pack::kSize; vertex != end; ++vertex) {
       const auto height = [&](const Control& point) { return dot_plus(point.direction, vertex->place, point.base); };
-      if (std::max(height(points[0]), std::max(height(points[1]), height(points[2]))) + vertex->radius + lift > 0) {
+      if (greatest(height(points[0]), height(points[1]), height(points[2])) + vertex->radius + lift > 0) {
         if (const Instant when = touch(*vertex); when.s < limit.s) {
           limit = when;
           stopper = vertex->number;

@@ -23,6 +23,12 @@ template <class T> CUBRICK_INLINE T multiply_add(T a, T b, T c) {
 #endif
 }
 
+/// The form of std::max that takes a list would go through memory on a GPU.
+CUBRICK_INLINE double greatest(double a, double b, double c) {
+  const double a_or_b = std::max(a, b);
+  return std::max(a_or_b, c);
+}
+
 CUBRICK_INLINE double dot_plus(const Vec3d& a, const Vec3d& b, double c) {
   return multiply_add(a.z, b.z, multiply_add(a.y, b.y, multiply_add(a.x, b.x, c)));
 }

@@ -7,7 +7,7 @@ namespace cubrick::cert {
 
 /// NaN for one that is zero or not finite.
 CUBRICK_INLINE Quaternion unit_quaternion(const Quaternion& q) {
-  const double largest = std::max(std::max(std::abs(q.x), std::abs(q.y)), std::max(std::abs(q.z), std::abs(q.w)));
+  const double largest = greatest(std::abs(q.x), std::abs(q.y), greatest(std::abs(q.z), std::abs(q.w), 0));
   const double range = largest < 0x1p-400 ? 0x1p600 : 1; // Powers of two keep the squares in range, and lose nothing.
   const double scale = largest > 0x1p400 ? 0x1p-600 : range;
   const Quaternion s{q.x * scale, q.y * scale, q.z * scale, q.w * scale};

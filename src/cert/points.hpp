@@ -32,9 +32,8 @@ template <int kDimension> CUBRICK_INLINE Location locate(const SetView<kDimensio
     double highest = -kInfinity;
     // In threes, whose loads overlap.
     for (std::uint32_t face = first; face < end && highest <= outside; face += 3) {
-      highest = std::max(
-          std::max(highest, faces.height(face, point)),
-          std::max(faces.height(std::min(face + 1, end - 1), point), faces.height(std::min(face + 2, end - 1), point)));
+      highest = greatest(std::max(highest, faces.height(face, point)), faces.height(std::min(face + 1, end - 1), point),
+                         faces.height(std::min(face + 2, end - 1), point));
     }
     bool inside = highest <= outside;
     if (highest + set.clearance >= -rounding) {

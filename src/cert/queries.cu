@@ -142,7 +142,7 @@ void normalize_faces(const Context& context, const double* given, std::size_t co
 
 QueryShape shape_of_batch(const Context& context, std::size_t count) {
   const auto queries = static_cast<std::int64_t>(count);
-  const std::int64_t blocks = divide_up<std::int64_t>(queries, detail::kForEachThreads);
+  const auto blocks = divide_up<std::int64_t>(queries, detail::kForEachThreads);
   return context.device().is_cuda()
              ? QueryShape{blocks, detail::kForEachThreads}
              : QueryShape{std::min<std::int64_t>(divide_up<std::int64_t>(blocks, 4), detail::thread_count()), 1};

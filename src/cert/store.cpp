@@ -168,7 +168,13 @@ Mirror::Snapshot Mirror::prepare(const Contents& contents, Search search, std::s
   if (unindexed > 0 && (search == Search::index || index_pays(unindexed, queries))) {
     index_.reset();
     tried_ = 0;
-    index_ = std::make_shared<Index>(build_index(context_, faces, regions, extent_of(contents)));
+    try {
+      index_ = std::make_shared<Index>(build_index(context_, faces, regions, extent_of(contents)));
+    } catch (const OutOfMemory&) {
+      if (search == Search::index) { // Otherwise brute force gives the same answers.
+        throw;
+      }
+    }
   }
   return {{faces, index_ ? index_->grid : Grid{}, regions, 0, 0}, index_};
 }

@@ -55,6 +55,8 @@ public:
       stage_ = Stage::sizes;
     } else if (first == "linearity" || first == "equality" || first == "partial_enum") {
       take_linearity(words);
+    } else if (first == "hull" && words.size() == 1) { // The old way to say "V-representation".
+      has_generators_ = true;
     } else if (first == "nonnegative") {
       throw FileError("'nonnegative' is not supported: write those rows out");
     } else if (stage_ == Stage::preamble && first.ends_with("-representation")) {

@@ -49,12 +49,42 @@ template <class Row> std::vector<Row> rows_of(const std::vector<double>& numbers
   return rows;
 }
 
-Region hull_of_part(const Convex& part) {
-  std::vector<double> generators;
-  for (const Vec3d& vertex : part.vertices) {
-    generators.append_range(std::array{1.0, vertex.x, vertex.y, vertex.z});
+/// A hull is larger than a part that is not convex, which is safe for an obstacle but not for free space.
+Region region_of(const ObjPart& part, std::size_t index) {
+  if (part.surface.empty()) {
+    fail<FileError>("part {} has no face, which a region needs", index);
   }
-  return io::hull_of(generators, 3);
+  std::vector<double> generators;
+  Vec3d centre{};
+  for (const Vec3d& vertex : part.hull.vertices) {
+    generators.append_range(std::array{1.0, vertex.x, vertex.y, vertex.z});
+    centre = centre + vertex * (1.0 / static_cast<double>(part.hull.vertices.size()));
+  }
+  const Region hull = hull_of(generators, 3);
+  const CertSet set(Context(Device::cpu()), {&hull, 1});
+  const auto deepest = [&](std::span<const Vec3d> points) {
+    const Items<const double> numbers(reinterpret_cast<const double*>(points.data()), 3 * points.size());
+    return std::ranges::max(set.locate(numbers), {}, &Location::margin).margin;
+  };
+  if (const double dent = deepest(part.surface); dent > deepest({&centre, 1}) / 2) {
+    fail<FileError>("part {} is not convex, which a region must be: a face lies {:.3g} within its hull", index, dent);
+  }
+  return hull;
+}
+
+/// Sensors save a ray that hit nothing as NaN.
+std::vector<Vec3d> read_cloud(const std::filesystem::path& path) {
+  const std::vector<Vec3d> rows = rows_of<Vec3d>(read_points(path));
+  return naming(path, [&] {
+    std::vector<Vec3d> points;
+    for (const auto& [index, row] : std::views::enumerate(rows)) {
+      if (!std::isnan(row.x) || !std::isnan(row.y) || !std::isnan(row.z)) {
+        cert::validate_shape({&row, 1}, 0, "point", index);
+        points.push_back(row);
+      }
+    }
+    return points.empty() ? throw FileError("it has no point") : points;
+  });
 }
 
 } // namespace
@@ -69,7 +99,7 @@ std::vector<Region> read_regions(const std::filesystem::path& path) {
       return {parse_cdd(text, has_extension(path, {".ext"}))};
     }
     if (has_extension(path, {".obj"})) {
-      return {std::from_range, parse_obj(text) | std::views::transform(hull_of_part)};
+      return {std::from_range, std::views::zip_transform(region_of, parse_obj(text), std::views::iota(0UZ))};
     }
     throw FileError("its extension is none of .yaml, .yml, .ine, .ext and .obj");
   });
@@ -88,7 +118,10 @@ void write_regions(const std::filesystem::path& path, std::span<const Region> re
 std::vector<Convex> read_parts(const std::filesystem::path& path) {
   return naming(path, [&] {
     const std::string text = contents_of(path);
-    return has_extension(path, {".obj"}) ? parse_obj(text) : throw FileError("its extension is not .obj");
+    if (!has_extension(path, {".obj"})) {
+      throw FileError("its extension is not .obj");
+    }
+    return std::vector<Convex>(std::from_range, parse_obj(text) | std::views::transform(&ObjPart::hull));
   });
 }
 
@@ -98,7 +131,7 @@ bool is_scene_file(const std::filesystem::path& path) {
 
 Scene read_scene(const std::filesystem::path& path) {
   if (is_table(path)) {
-    return {.points = rows_of<Vec3d>(read_points(path))};
+    return {.points = read_cloud(path)};
   }
   if (has_extension(path, {".obj"})) {
     return {.parts = read_parts(path)};

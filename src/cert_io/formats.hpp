@@ -12,7 +12,13 @@ namespace cubrick::io {
 [[nodiscard]] Scene parse_scene_yaml(std::string_view text);
 /// `has_generators` is what to assume if the file does not say.
 [[nodiscard]] Region parse_cdd(std::string_view text, bool has_generators);
-[[nodiscard]] std::vector<Convex> parse_obj(std::string_view text);
+
+struct ObjPart {
+  Convex hull;
+  /// The centre of each face.
+  std::vector<Vec3d> surface;
+};
+[[nodiscard]] std::vector<ObjPart> parse_obj(std::string_view text);
 
 /// The columns of a table. Each letter is one, and names its axis, as in {"xyz", "xyzw"}. A '?' has no usual name.
 using Columns = std::vector<std::string>;

@@ -32,6 +32,35 @@ void extend(std::vector<Vector>& basis, std::vector<Vector> vectors) {
   }
 }
 
+/// The equations that all generators meet, without rounding. Nothing unless they are whole numbers that stay small.
+std::optional<std::vector<Vector>> whole_equations(std::span<const double> generators, std::vector<Vector> equations) {
+  const std::size_t size = equations.size();
+  const auto is_small = [](double number) { return number == std::round(number) && std::abs(number) < 0x1p48; };
+  for (std::size_t first = 0; first < generators.size(); first += size) {
+    const Vector generator(&generators[first], size);
+    std::optional<Vector> pivot;
+    for (Vector& equation : std::exchange(equations, {})) {
+      if (!std::ranges::all_of(generator, is_small) || !is_small(dot(std::abs(equation), std::abs(generator)))) {
+        return std::nullopt;
+      }
+      if (const double rest = dot(equation, generator); rest != 0 && !pivot) {
+        pivot = equation;
+      } else if (rest == 0) {
+        equations.push_back(equation);
+      } else {
+        const Vector scaled = equation * dot(*pivot, generator);
+        equation = scaled - *pivot * rest;
+        if (!std::ranges::all_of(scaled, is_small) || !std::ranges::all_of(equation, is_small)) {
+          return std::nullopt;
+        }
+        equations.emplace_back(
+            equation / static_cast<double>(std::ranges::fold_left(equation, 0LL, std::gcd<long long, long long>)));
+      }
+    }
+  }
+  return equations;
+}
+
 struct Cone {
   /// Each points outward.
   std::vector<Vector> normals;
@@ -109,11 +138,12 @@ Region hull_of(std::span<const double> generators, int dimension) {
   std::ranges::for_each(rays, [](Vector& ray) { ray /= length(ray); });
 
   Region region{dimension, {}};
-  const auto add_face = [&](const Vector& normal, double inward) {
+  const auto offset_of = [&](const Vector& normal) { return dot(normal, origin) - normal[0] * scale; };
+  const auto add_face = [&](const Vector& normal, double offset) {
     const std::span row(std::begin(normal) + 1, std::end(normal));
     if (std::ranges::any_of(row, [](double number) { return std::abs(number) > 1e-14; })) { // Else it is at infinity.
       region.faces.append_range(row);
-      region.faces.push_back(dot(normal, origin) - normal[0] * scale - inward);
+      region.faces.push_back(offset);
     }
   };
   std::vector<Vector> basis{rays[rays.size() - points.size()]};
@@ -122,7 +152,7 @@ Region hull_of(std::span<const double> generators, int dimension) {
   if (rank > 1) {
     const Cone cone = cone_of(rays, basis);
     for (const Vector& normal : cone.normals) {
-      add_face(normal, cone.rounding * (scale * std::sqrt(size) + std::abs(origin).sum()));
+      add_face(normal, offset_of(normal) - cone.rounding * (scale * std::sqrt(size) + std::abs(origin).sum()));
     }
   }
   std::vector<Vector> axes(size, Vector(size));
@@ -130,9 +160,12 @@ Region hull_of(std::span<const double> generators, int dimension) {
     axes[axis][axis] = 1;
   }
   extend(basis, axes);
-  for (const Vector& across : std::span(basis).subspan(rank)) {
-    add_face(across, 0);
-    add_face(-across, 0);
+  const std::optional<std::vector<Vector>> exact = whole_equations(generators, axes);
+  const bool is_exact = exact && exact->size() == size - rank;
+  for (const Vector& across : is_exact ? std::span(*exact) : std::span<const Vector>(basis).subspan(rank)) {
+    for (const Vector& side : {across, Vector(-across)}) {
+      add_face(side, is_exact ? -side[0] : offset_of(side));
+    }
   }
   return region;
 }

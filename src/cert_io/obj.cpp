@@ -32,29 +32,29 @@ public:
     }
   }
 
-  std::vector<Convex> finish() {
+  std::vector<ObjPart> finish() {
     if (!continued_.empty()) {
       throw FileError("it is truncated: its last line ends in a backslash");
     }
     end_object();
     std::vector<bool> is_used(vertices_.size());
     for (const Object& object : objects_) {
-      for (const std::size_t index : object.parts | std::views::join) {
+      for (const std::size_t index : object.parts | std::views::transform(&Elements::vertices) | std::views::join) {
         is_used[index] = true;
       }
     }
     // A vertex that nothing uses still counts, with the last part of the object that declares it.
-    std::vector<Convex> parts;
+    std::vector<ObjPart> parts;
     for (std::size_t index = 0; Object& object : objects_) {
       for (; index < object.vertex_end; ++index) {
         if (!is_used[index]) {
           object.parts.resize(std::max<std::size_t>(object.parts.size(), 1));
-          object.parts.back().insert(index);
+          object.parts.back().vertices.insert(index);
         }
       }
-      for (const std::set<std::size_t>& part : object.parts) {
-        parts.push_back(
-            {{std::from_range, part | std::views::transform([&](std::size_t at) { return vertices_[at]; })}});
+      for (const Elements& part : object.parts) {
+        const auto places = part.vertices | std::views::transform([&](std::size_t at) { return vertices_[at]; });
+        parts.push_back({{{std::from_range, places}}, part.surface});
       }
     }
     if (parts.empty()) {
@@ -68,8 +68,13 @@ private:
       "vt",     "vn",    "vp",       "s",   "mg",         "mtllib",    "usemtl", "maplib",
       "usemap", "bevel", "c_interp", "lod", "shadow_obj", "trace_obj", "vc",     "d_interp"};
 
+  struct Elements {
+    std::set<std::size_t> vertices;
+    std::vector<Vec3d> surface;
+  };
+
   struct Object {
-    std::vector<std::set<std::size_t>> parts;
+    std::vector<Elements> parts;
     std::size_t vertex_end = 0;
   };
 
@@ -86,18 +91,24 @@ private:
     if (words.size() < (is_face ? 3 : 1)) {
       throw FileError("an element has too few vertices");
     }
-    const std::size_t first = group_.size();
+    std::vector<std::size_t> corners;
+    Vec3d sum{};
     for (const std::string_view word : words) {
       const auto number = parse_number<std::int64_t>(word.substr(0, word.find('/')), "vertex numbers");
       if (number == 0 || number > std::ssize(vertices_) || number < -std::ssize(vertices_)) {
         fail<FileError>("it names vertex {}, and {} have come", number, vertices_.size());
       }
-      group_.push_back(number > 0 ? number - 1 : std::ssize(vertices_) + number);
+      corners.push_back(number > 0 ? number - 1 : std::ssize(vertices_) + number);
+      sum = sum + vertices_[corners.back()];
     }
-    has_faces_ = has_faces_ || is_face;
-    for (std::size_t corner = 0; is_face && corner < words.size(); ++corner) {
+    group_.vertices.insert_range(corners);
+    if (!is_face) {
+      return;
+    }
+    group_.surface.push_back(sum * (1.0 / static_cast<double>(corners.size())));
+    for (std::size_t corner = 0; corner < words.size(); ++corner) {
       const std::pair<std::size_t, std::size_t> edge =
-          std::minmax(places_[group_[first + corner]], places_[group_[first + (corner + 1) % words.size()]]);
+          std::minmax(places_[corners[corner]], places_[corners[(corner + 1) % words.size()]]);
       if (edge.first != edge.second && odd_edges_.erase(edge) == 0) {
         odd_edges_.insert(edge);
       }
@@ -105,19 +116,19 @@ private:
   }
 
   void end_group() {
-    if (has_faces_ && odd_edges_.empty()) {
-      object_.parts.emplace_back(std::from_range, group_);
+    if (!group_.surface.empty() && odd_edges_.empty()) {
+      object_.parts.push_back(std::move(group_));
     } else {
-      patches_.insert_range(group_);
+      patches_.vertices.merge(group_.vertices);
+      patches_.surface.append_range(group_.surface);
     }
-    group_.clear();
+    group_ = {};
     odd_edges_.clear();
-    has_faces_ = false;
   }
 
   void end_object() {
     end_group();
-    if (!patches_.empty()) {
+    if (!patches_.vertices.empty()) {
       object_.parts.push_back(std::exchange(patches_, {}));
     }
     object_.vertex_end = vertices_.size();
@@ -131,15 +142,14 @@ private:
   std::map<std::array<double, 3>, std::size_t> place_numbers_;
   std::vector<Object> objects_;
   Object object_;
-  std::set<std::size_t> patches_;
-  std::vector<std::size_t> group_;
-  bool has_faces_ = false;
+  Elements patches_;
+  Elements group_;
   std::set<std::pair<std::size_t, std::size_t>> odd_edges_;
 };
 
 } // namespace
 
-std::vector<Convex> parse_obj(std::string_view text) {
+std::vector<ObjPart> parse_obj(std::string_view text) {
   ObjReader reader;
   for_each_line(text, [&](std::string_view line) { reader.take(line); });
   return reader.finish();

@@ -59,7 +59,7 @@ void add_primitive(Scene& scene, const YamlNode& primitive, const Pose& pose, co
 }
 
 void add_mesh(Scene& scene, const YamlNode& mesh, const Pose& pose, const Pose& object) {
-  Convex part{{std::from_range, mesh.items_at("vertices") | std::views::transform(point_at)}};
+  const Convex part{{std::from_range, mesh.items_at("vertices") | std::views::transform(point_at)}};
   if (part.vertices.empty()) {
     mesh.refuse("a mesh has no vertices, and one in another file is not supported: list them here");
   }

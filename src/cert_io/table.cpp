@@ -1,8 +1,6 @@
 // Tables of numbers as text, the way people and spreadsheets save them.
 
-#include "cert_io/formats.hpp"
-
-#include <numeric>
+#include "cert_io/header_names.hpp"
 
 namespace cubrick::io {
 namespace {
@@ -27,41 +25,35 @@ void split_cells(std::string_view line, char separator, Cells& cells) {
   }
 }
 
-constexpr std::string_view kNameMarks = " _.-:/()[]0123456789";
+constexpr std::string_view kAnySeparator = " \t,;\"";
 
-/// The axis that a name such as "x", "qw1", "pos_y" or "Z (mm)" stands for, or '?'.
-char axis_named(std::string_view name) {
-  constexpr std::array<std::string_view, 9> prefixes{"", "q", "p", "t", "r", "o", "pos", "rot", "quat"};
-  const std::string lower = lowercase(name);
-  for (const std::string_view word : split(lower, kNameMarks)) {
-    if (std::string_view("xyzw").contains(word.back()) &&
-        std::ranges::contains(prefixes, word.substr(0, word.size() - 1))) {
-      return word.back();
-    }
-  }
-  return '?';
+/// Also within brackets, or after a minus sign that is not ASCII.
+bool looks_like_number(std::string_view word) {
+  const auto is_decoration = [](char c) {
+    return static_cast<unsigned char>(c) > 127 || std::string_view("()[]{}'").contains(c);
+  };
+  std::string bare(word);
+  std::erase_if(bare, is_decoration);
+  return number_in(bare).has_value();
 }
 
-bool names_orientation(std::string_view name) {
-  const std::string lower = lowercase(name);
-  return std::ranges::any_of(split(lower, kNameMarks), [](std::string_view word) {
-    return word.starts_with('q') || word.starts_with("rot") || word.starts_with("ori");
-  });
+/// A spreadsheet's errors, such as "#N/A" and "#DIV/0!", are not comments.
+bool is_comment(std::string_view line) {
+  const std::string_view first = line.substr(0, line.find_first_of(kAnySeparator));
+  return line.starts_with('#') && first != "#N/A" && !first.ends_with('!') && !first.ends_with('?');
 }
 
 class TableReader {
 public:
-  explicit TableReader(const Columns& groups) : groups_(groups), axes_(std::from_range, groups | std::views::join) {
-    places_.resize(axes_.size());
-    std::ranges::iota(places_, 0);
-  }
+  explicit TableReader(const Columns& groups)
+      : groups_(groups), columns_(std::ranges::distance(groups | std::views::join)), cell_count_(columns_) {}
 
   void take(std::string_view line) {
-    if (line.find_first_not_of(" \t,;\"") == std::string_view::npos) {
+    if (line.find_first_not_of(kAnySeparator) == std::string_view::npos) {
       return;
     }
-    if (const std::string_view text = trimmed(line); text.starts_with('#')) {
-      if (separator_ == 0) {
+    if (const std::string_view text = trimmed(line); is_comment(text)) {
+      if (separator_ == 0 && !places_) {
         take_preamble(text.substr(1)); // NumPy saves its header so.
       }
     } else if (separator_ != 0 || starts_data(line)) {
@@ -72,8 +64,12 @@ public:
   }
 
   std::vector<double> finish() {
-    if (numbers_.empty() && !has_header_) {
-      fail<FileError>("it has no row of {} numbers", axes_.size());
+    if (numbers_.empty() && !places_) {
+      fail<FileError>("it has no row of {} numbers", columns_);
+    }
+    if (!first_with_comma_.empty() && !has_decimal_comma_) {
+      fail<FileError>("the comma in '{:.40}' may mark decimals or thousands: save it with decimal points",
+                      first_with_comma_);
     }
     return std::move(numbers_);
   }
@@ -90,61 +86,66 @@ private:
     return 0;
   }
 
-  /// A spoilt first row must not pass for a title.
-  bool starts_data(std::string_view line) {
-    if (separator_for(line, axes_.size() + 1) != 0 && cells_.front().empty()) {
-      return false;
-    }
-    const Cells words = split(line, " \t,;\"");
-    const auto is_number = [](std::string_view word) { return number_in(word).has_value(); };
-    return is_number(words.front()) || (words.size() == axes_.size() + skipped_ &&
-                                        2 * std::ranges::count_if(words, is_number) >= std::ssize(words));
+  /// pandas starts with a nameless column of row numbers.
+  bool names_row_numbers(std::string_view line) {
+    return separator_for(line, columns_ + 1) != 0 && cells_.front().empty();
   }
 
-  /// A title, or a header, which may put the axes in another order. pandas starts with a nameless column of row
-  /// numbers.
+  /// A spoilt first row must not pass for a title.
+  bool starts_data(std::string_view line) {
+    if (!places_ && names_row_numbers(line)) {
+      return false;
+    }
+    const Cells words = split(line, kAnySeparator);
+    const auto numbers = static_cast<std::size_t>(std::ranges::count_if(words, looks_like_number));
+    const bool is_mostly_numbers =
+        2 * numbers > words.size() || (2 * numbers == words.size() && words.size() == cell_count_);
+    return is_mostly_numbers ||
+           (numbers > 0 && (places_ || (looks_like_number(words.front()) && words.size() == cell_count_)));
+  }
+
+  /// A title, or a header, which may put the axes in another order and name further columns after them.
   void take_preamble(std::string_view line) {
-    const bool has_row_numbers = separator_for(line, axes_.size() + 1) != 0 && cells_.front().empty();
-    if (!has_row_numbers && separator_for(line, axes_.size()) == 0) {
-      return;
+    const bool has_row_numbers = names_row_numbers(line);
+    if (!has_row_numbers && separator_for(line, columns_) == 0) {
+      split_cells(line, likeliest_separator(line), cells_);
     }
-    has_header_ = true;
-    skipped_ = has_row_numbers ? 1 : 0;
-    const std::string named(std::from_range, cells_ | std::views::drop(skipped_) | std::views::transform(axis_named));
-    if (axes_.contains('?') || std::ranges::count(named, '?') > std::ssize(named) / 2) {
-      return;
+    const std::size_t skipped = has_row_numbers ? 1 : 0;
+    const auto places =
+        cells_.size() < columns_ ? std::nullopt : places_named(std::span(cells_).subspan(skipped, columns_), groups_);
+    if (places || has_row_numbers) {
+      places_ = places;
+      skipped_ = skipped;
+      cell_count_ = cells_.size();
+    } else if (const std::string lower = lowercase(line); lower.contains("qx") && lower.find("qw") < lower.find("qx")) {
+      throw FileError("it names qw before qx, but is no header with a name for each column");
     }
-    for (std::size_t first = 0; const std::string& group : groups_) {
-      const std::string given = named.substr(first, group.size());
-      const bool is_whole = std::ranges::is_permutation(given, group);
-      for (std::size_t column = 0; column < group.size(); ++column) {
-        const std::string_view name = cells_[skipped_ + first + column];
-        const bool is_misplaced = axes_.contains('w') && !group.contains('w') && names_orientation(name);
-        if (is_misplaced || (!is_whole && given[column] != '?' && given[column] != group[column])) {
-          fail<FileError>("column {} is called '{:.40}', where {}{} is due", first + column + 1, name,
-                          group.contains('w') ? "q" : "", group[column]);
-        }
-        places_[first + column] = first + (is_whole ? group.find(given[column]) : column);
-      }
-      first += group.size();
-    }
+  }
+
+  static char likeliest_separator(std::string_view line) {
+    const std::string_view marks = ";,\t";
+    const auto* mark = std::ranges::find_if(marks, [&](char c) { return line.contains(c); });
+    return mark != marks.end() ? *mark : ' ';
   }
 
   void take_row(std::string_view line) {
-    const std::size_t due = axes_.size() + skipped_;
-    if (separator_ == 0) {
-      const char fitting = separator_for(line, due);
-      const std::size_t mark = line.contains(';') ? line.find(';') : line.find(',');
-      const char likeliest = mark == std::string_view::npos ? ' ' : line[mark];
-      separator_ = fitting != 0 ? fitting : likeliest;
+    const bool is_first = separator_ == 0;
+    if (is_first) {
+      const char fitting = separator_for(line, cell_count_);
+      separator_ = fitting != 0 ? fitting : likeliest_separator(line);
     }
     split_cells(line, separator_, cells_);
-    if (cells_.size() != due) {
-      fail<FileError>("it has {} values where {} are due", cells_.size(), due);
+    if (cells_.size() != cell_count_) {
+      fail<FileError>("it has {} values where {} are due", cells_.size(), cell_count_);
     }
-    numbers_.resize(numbers_.size() + axes_.size());
-    for (std::size_t column = 0; column < axes_.size(); ++column) {
-      numbers_[numbers_.size() - axes_.size() + places_[column]] = number_of(cells_[skipped_ + column]);
+    const auto text_of = [](std::size_t number) { return std::to_string(number); };
+    if (is_first && columns_ > 3 && std::ranges::equal(cells_, std::views::iota(0UZ, columns_), {}, {}, text_of)) {
+      throw FileError("it may be a row or the numbers of the columns: remove it, or write it with decimal points");
+    }
+    numbers_.resize(numbers_.size() + columns_);
+    for (std::size_t column = 0; column < columns_; ++column) {
+      numbers_[numbers_.size() - columns_ + (places_ ? (*places_)[column] : column)] =
+          number_of(cells_[skipped_ + column]);
     }
   }
 
@@ -152,7 +153,10 @@ private:
     std::optional<double> number = number_in(cell);
     has_points_ = has_points_ || cell.contains('.');
     if (!number && cell.contains(',')) {
-      has_commas_ = true;
+      const std::string_view whole = cell.substr(cell.find_first_not_of("+-"));
+      has_decimal_comma_ = has_decimal_comma_ || separator_ == ';' || whole.starts_with('0') || whole.find(',') > 3 ||
+                           whole.size() - whole.find(',') != 4;
+      first_with_comma_ = first_with_comma_.empty() ? cell : first_with_comma_;
       std::string with_point(cell);
       with_point[with_point.find(',')] = '.';
       number = number_in(with_point);
@@ -160,7 +164,7 @@ private:
     if (!number) {
       fail<FileError>("'{:.40}' is not a number", cell);
     }
-    if (has_points_ && has_commas_) {
+    if (has_points_ && !first_with_comma_.empty()) {
       fail<FileError>("'{:.40}' and an earlier number differ in their decimal mark: save all with a point, and with "
                       "nothing between thousands",
                       cell);
@@ -169,14 +173,16 @@ private:
   }
 
   const Columns& groups_;
-  std::string axes_;
-  /// Where in a row each column goes.
-  std::vector<std::size_t> places_;
+  std::size_t columns_;
+  /// In each line, of which `skipped_` come before the columns.
+  std::size_t cell_count_;
   std::size_t skipped_ = 0;
+  /// Where in a row each column goes, if a header says so.
+  std::optional<std::vector<std::size_t>> places_;
   char separator_ = 0;
-  bool has_header_ = false;
   bool has_points_ = false;
-  bool has_commas_ = false;
+  std::string_view first_with_comma_;
+  bool has_decimal_comma_ = false;
   Cells cells_;
   std::vector<double> numbers_;
 };

@@ -18,7 +18,7 @@ public:
 
   /// Null at the end.
   std::shared_ptr<yaml_document_t> next_document() {
-    std::shared_ptr<yaml_document_t> document(new yaml_document_t{}, [](yaml_document_t* old) {
+    const std::shared_ptr<yaml_document_t> document(new yaml_document_t{}, [](yaml_document_t* old) {
       yaml_document_delete(old);
       delete old;
     });

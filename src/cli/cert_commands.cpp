@@ -45,10 +45,16 @@ Obstacles read_obstacles(const Arguments& arguments, Json& json) {
       throw InvalidArgument("--level is for a volume, and these obstacles are shapes or points");
     }
     Scene scene = read_scene(arguments.source);
+    if (certs.point_radius > 0 && scene.points.empty()) {
+      throw InvalidArgument("--point-radius is for a point cloud, and these obstacles are shapes");
+    }
     scene.point_radius = certs.point_radius;
     const Context context(choose_device(arguments.device), arguments.budget);
     json["device"] = to_string(context.device());
     return {context, scene};
+  }
+  if (certs.point_radius > 0) {
+    throw InvalidArgument("--point-radius is for a point cloud, and these obstacles are voxels");
   }
   const Source source(arguments, "auto");
   json["device"] = to_string(source.context().device());
@@ -120,6 +126,9 @@ void run_certs_check(const Arguments& arguments) {
 
 void run_certs_grow(const Arguments& arguments) {
   const CertArguments& certs = arguments.certs;
+  if (std::error_code missing; std::filesystem::equivalent(arguments.source, arguments.output, missing)) {
+    fail<InvalidArgument>("'{}' holds the obstacles: write the regions to another file", arguments.output);
+  }
   Json json;
   const Obstacles obstacles = read_obstacles(arguments, json);
   const Growth growth =

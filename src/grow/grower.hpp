@@ -24,7 +24,7 @@ struct GrowJob {
   /// More faces that every region starts with.
   Face3 walls[6];
   std::uint32_t wall_count;
-  /// Bounds the error of any distance along a unit vector, among the obstacles and the seeds.
+  /// That of the tree's boxes. Each shape has its own, so that one far away does not blur the others.
   double rounding;
   /// Room for kMostFaces each, or null. A seed that is blocked gets no face.
   Face3* faces;
@@ -38,11 +38,6 @@ void grow_regions(const Context& context, const GrowJob& job, std::size_t seed_c
 [[nodiscard]] std::vector<std::uint8_t> find_touched(const ObstacleTree& tree,
                                                      const cert::Faces<cert::kAnyDimension>& faces,
                                                      std::uint32_t regions, double rounding);
-
-/// Bounds the errors of growing among things that lie within `bounds`.
-inline double rounding_within(const Bounds& bounds) {
-  return 4 * cert::rounding_at(magnitude(bounds.low) + magnitude(bounds.high));
-}
 
 /// Grows one region. It finds the nearest obstacle that no face shuts out, and shuts it out, until there is none. Faces
 /// only ever move inward, so the choice of obstacles and faces decides how large the region is, but not whether it is
@@ -69,16 +64,21 @@ public:
 
   CUBRICK_INLINE void run() {
     bool is_free = add_bounds();
-    for (double cleared = 0; is_free;) {
-      const Team::Least nearest = find_least(job_.tree, stack_, [&](int level, std::uint32_t node, double bound) {
-        return squared_distance_if_open(level, node, cleared, bound);
-      });
-      if (nearest.key == kInfinity) {
+    double cleared = 0;
+    for (int found = 0; is_free; ++found) {
+      // Among many obstacles at about one distance, finding the very nearest each time would visit them all.
+      const double near_enough = found < kExactSearches ? 0 : kNearEnough * cleared;
+      const Team::Least next =
+          find_least(job_.tree, stack_, near_enough, [&](int level, std::uint32_t node, double bound) {
+            return squared_distance_if_open(level, node, cleared, bound);
+          });
+      if (next.key == kInfinity) {
         break;
       }
-      cleared = nearest.key;
-      is_free = job_.tree.shapes != nullptr ? shut_out(shape_of(nearest.index))
-                                            : shut_out(job_.tree.frame.block(job_.tree.levels[0][nearest.index]));
+      cleared = next.key > near_enough ? next.key : cleared;
+      is_free = job_.tree.shapes != nullptr
+                    ? shut_out(shape_of(next.index), shape_of(next.index).shape.rounding)
+                    : shut_out(job_.tree.frame.block(job_.tree.levels[0][next.index]), job_.rounding);
     }
     Team::each(is_free && job_.faces != nullptr ? count_ : 0,
                [&](std::uint32_t face) { job_.faces[index_ * kMostFaces + face] = walls_[face].face; });
@@ -104,7 +104,7 @@ private:
 
   /// False if the seed is not within the face.
   CUBRICK_INLINE bool add(const Face3& face) {
-    const double top = highest(seed_, face.normal) + job_.rounding;
+    const double top = highest(seed_, face.normal) + seed_.shape.rounding;
     Team::each(1, [&](std::uint32_t /*only*/) {
       walls_[count_] = {face, magnitudes(times(job_.tree.frame.steps, face.normal)), top, face.offset};
     });
@@ -123,7 +123,7 @@ private:
     for (int axis = 0; axis < 3; ++axis) {
       const double below = (box.low[axis] - centre_[axis]) * job_.tree.frame.spacing[axis];
       const double above = (centre_[axis] - box.high[axis]) * job_.tree.frame.spacing[axis];
-      const double near = std::max(std::max(below, above), 0.0);
+      const double near = cert::greatest(below, above, 0);
       nearest += near * near;
       farthest += std::min(below, above) * std::min(below, above);
     }
@@ -138,7 +138,7 @@ private:
       }
     }
     for (std::uint32_t wall = 0; wall < count_ && level == 0 && job_.tree.shapes != nullptr; ++wall) {
-      if (lowest(shape_of(node), walls_[wall].face.normal) - walls_[wall].face.offset > job_.rounding) {
+      if (lowest(shape_of(node), walls_[wall].face.normal) - walls_[wall].face.offset > shape_of(node).shape.rounding) {
         return kInfinity;
       }
     }
@@ -147,15 +147,15 @@ private:
 
   /// A new face cuts the region off at the obstacle's distance, so an old one moves if that is little beside it, or if
   /// there is no room for more. False if the seed is in the way of both.
-  template <class Convex> CUBRICK_INLINE bool shut_out(const Convex& obstacle) {
+  template <class Convex> CUBRICK_INLINE bool shut_out(const Convex& obstacle, double rounding) {
     const Vec3d normal = widest_gap(seed_, obstacle);
-    const double start = lowest(obstacle, normal) - 2 * job_.rounding;
-    const double gap = start - highest(seed_, normal) - job_.rounding;
-    if (!(gap > job_.rounding)) {
+    const double start = lowest(obstacle, normal) - 2 * rounding;
+    const double gap = start - highest(seed_, normal) - seed_.shape.rounding;
+    if (!(gap > seed_.shape.rounding)) {
       return false;
     }
     const bool is_full = count_ == kMostFaces;
-    const auto offset_for = [&](const Wall& wall) { return lowest(obstacle, wall.face.normal) - 2 * job_.rounding; };
+    const auto offset_for = [&](const Wall& wall) { return lowest(obstacle, wall.face.normal) - 2 * rounding; };
     const Team::Least move = Team::least(count_, [&](std::uint32_t index) {
       const Wall& wall = walls_[index];
       const double offset = offset_for(wall);
@@ -174,6 +174,8 @@ private:
     return true;
   }
 
+  static constexpr int kExactSearches = 24;
+  static constexpr double kNearEnough = 1.05;
   /// As shares of the gap between the seed and an obstacle.
   static constexpr double kSmallMove = 0.08;
   static constexpr double kMargin = 1e-5;

@@ -65,13 +65,11 @@ Growth grow_in(const ObstacleTree& tree, const ShapeList& list, const Bounds& bo
   const Context& context = tree.context;
   const Buffer<Vec3d> vertices(context, list.vertices);
   GrowJob job{tree.view, nullptr, vertices.data(), {}, 0, 0, nullptr, nullptr};
-  const Bounds known = tree.bounds.value_or(bounds);
-  job.rounding = rounding_within(tree.voxels ? known : joined(known, list.bounds.value_or(known)));
+  job.rounding = rounding_within(tree.bounds.value_or(bounds));
   if (tree.voxels) {
     add_volume_walls(job, tree, *tree.voxels);
   }
   const Bounds most = tree.voxels && !options.bounds ? widened(bounds, kInfinity) : bounds;
-  const double reach = wanted == Wanted::regions ? options.reach : 8 * job.rounding;
   const Affine to_frame = tree.to_world.inverse();
 
   const std::size_t faces_each = wanted == Wanted::regions ? kMostFaces : 0;
@@ -81,6 +79,7 @@ Growth grow_in(const ObstacleTree& tree, const ShapeList& list, const Bounds& bo
   for (std::size_t first = 0; first < list.shapes.size(); first += piece) {
     std::vector<Seed> seeds(std::min(piece, list.shapes.size() - first));
     for (std::size_t index = first; Seed& seed : seeds) {
+      const double reach = wanted == Wanted::regions ? options.reach : 8 * list.shapes[index].rounding;
       const Bounds near = widened(list.boxes[index], reach);
       seed = {list.shapes[index],
               to_frame.apply(middle_of(list.boxes[index])),
@@ -173,7 +172,7 @@ Growth Obstacles::grow(std::size_t count, const GrowOptions& options) const {
   std::vector<Vec3d> covered;
   Growth growth;
   // Few rounds, since on a GPU one region takes as long as thousands.
-  for (std::size_t goal = divide_up<std::size_t>(count, 27); growth.regions.size() < count; goal *= 3) {
+  for (auto goal = divide_up<std::size_t>(count, 27); growth.regions.size() < count; goal *= 3) {
     goal = std::min(goal, count);
     const std::size_t due = goal - growth.regions.size();
     while (open.size() < due && !covered.empty()) {

@@ -1,5 +1,3 @@
-#include "core/fail.hpp"
-#include "grow/grower.hpp"
 #include "grow/shape_list.hpp"
 
 #include <tbb/parallel_invoke.h>

@@ -30,13 +30,14 @@ struct ShapeList {
     if (vertices.size() + corners.size() > INT32_MAX) {
       throw LimitExceeded("cannot grow regions with over 2,147,483,647 vertices");
     }
-    shapes.push_back(
-        {static_cast<std::uint32_t>(vertices.size()), static_cast<std::uint32_t>(corners.size()), radius, is_cylinder});
+    shapes.push_back({static_cast<std::uint32_t>(vertices.size()), static_cast<std::uint32_t>(corners.size()), radius,
+                      0, is_cylinder});
     vertices.append_range(corners);
     const PlacedShape shape{vertices.data(), shapes.back()};
     const auto unit = [](int axis) { return each_axis([&](int other) { return other == axis ? 1.0 : 0.0; }); };
     boxes.push_back({each_axis([&](int axis) { return lowest(shape, unit(axis)); }),
                      each_axis([&](int axis) { return highest(shape, unit(axis)); })});
+    shapes.back().rounding = rounding_within(boxes.back());
     bounds = joined(bounds.value_or(boxes.back()), boxes.back());
   }
 };

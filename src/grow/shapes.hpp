@@ -16,6 +16,8 @@ struct Shape {
   std::uint32_t first_vertex;
   std::uint32_t vertex_count;
   double radius;
+  /// Bounds the error of how far it reaches in any direction.
+  double rounding;
   bool is_cylinder;
 };
 
@@ -24,7 +26,7 @@ struct PlacedShape {
   Shape shape;
 
   /// The radius that `farthest` leaves out.
-  [[nodiscard]] CUBRICK_INLINE double rounding_radius() const { return shape.is_cylinder ? 0 : shape.radius; }
+  [[nodiscard]] CUBRICK_INLINE double ball_radius() const { return shape.is_cylinder ? 0 : shape.radius; }
 
   [[nodiscard]] CUBRICK_INLINE Vec3d farthest(const Vec3d& direction) const {
     const Vec3d* first = vertices + shape.first_vertex;
@@ -38,6 +40,7 @@ struct PlacedShape {
     }
     if (shape.is_cylinder) {
       const Vec3d axis = first[1] - first[0];
+      // Not fused: along the axis this must be zero, or else square to it.
       const Vec3d across = cross(axis, cross(direction, axis));
       if (const double size = length(across); size > 1e-140) {
         return scaled_plus(across, shape.radius / size, best);
@@ -53,7 +56,7 @@ struct Block {
   /// From the centre to three faces.
   Vec3<Vec3d> arms;
 
-  [[nodiscard]] CUBRICK_INLINE static double rounding_radius() { return 0; }
+  [[nodiscard]] CUBRICK_INLINE static double ball_radius() { return 0; }
 
   [[nodiscard]] CUBRICK_INLINE Vec3d farthest(const Vec3d& direction) const {
     const auto toward = [&](const Vec3d& arm) { return dot(direction, arm) < 0 ? arm * -1.0 : arm; };
@@ -63,7 +66,7 @@ struct Block {
 
 /// The greatest and the least `unit . x` in a shape.
 template <class Convex> CUBRICK_INLINE double highest(const Convex& shape, const Vec3d& unit) {
-  return dot(unit, shape.farthest(unit)) + shape.rounding_radius();
+  return dot(unit, shape.farthest(unit)) + shape.ball_radius();
 }
 template <class Convex> CUBRICK_INLINE double lowest(const Convex& shape, const Vec3d& unit) {
   return -highest(shape, unit * -1.0);

@@ -78,7 +78,7 @@ struct FindTouch {
   }
 
   CUBRICK_HOST_DEVICE void operator()(std::size_t region, SearchStack& stack) const {
-    const Team::Least found = find_least(tree, stack, [&](int level, std::uint32_t node, double /*bound*/) {
+    const Team::Least found = find_least(tree, stack, 0, [&](int level, std::uint32_t node, double /*bound*/) {
       return may_touch(region, tree.frame.block(tree.levels[level][node]), level == 0) ? 0 : kInfinity;
     });
     Team::each(1, [&](std::uint32_t /*only*/) { touched[region] = found.key == 0 ? 1 : 0; });

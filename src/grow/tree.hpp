@@ -45,6 +45,11 @@ struct TreeView {
   const Vec3d* vertices;
 };
 
+/// Bounds the error of how far something within `bounds` reaches in any direction.
+inline double rounding_within(const Bounds& bounds) {
+  return 4 * cert::rounding_at(magnitude(bounds.low) + magnitude(bounds.high));
+}
+
 struct ObstacleTree {
   /// Builds the upper levels. Neighbours in `leaves` should be neighbours in space.
   ObstacleTree(Context owner, const Affine& frame_to_world, Buffer<NodeBox> leaves);
@@ -109,13 +114,15 @@ struct SearchStack {
   double keys[kMostTreeLevels][kFanOut];
 };
 
-/// The obstacle with the least finite key, by branch and bound. `key(level, node, bound)` is no more than that of any
-/// obstacle below the node, and may be anything from `bound` on if it is no less.
-template <class Key> CUBRICK_INLINE Team::Least find_least(const TreeView& tree, SearchStack& stack, Key key) {
+/// The obstacle with the least finite key, or the first with no more than `enough`, by branch and bound. `key(level,
+/// node, bound)` is no more than that of any obstacle below the node, and may be anything from `bound` on if it is no
+/// less.
+template <class Key>
+CUBRICK_INLINE Team::Least find_least(const TreeView& tree, SearchStack& stack, double enough, Key key) {
   Team::Least best{kInfinity, 0};
   std::uint32_t parent = 0;
   bool is_new = true;
-  for (int level = tree.level_count - 1; level < tree.level_count;) {
+  for (int level = tree.level_count - 1; level < tree.level_count && best.key > enough;) {
     double* keys = stack.keys[level];
     const std::uint32_t first = parent * kFanOut;
     const Team::Least child = Team::least(std::min(+kFanOut, tree.counts[level] - first), [&](std::uint32_t slot) {

@@ -48,8 +48,9 @@ TEST_P(AgainstFcl, ThePandasHandInItsScenes) {
 TEST_P(AgainstFcl, SpheresAroundADecomposedCup) {
   SKIP_WITHOUT_DATA();
   const Scene cup = read_scene(data / "decompositions/cup_vhacd.obj");
-  const Vec3d corner = cup.parts.front().vertices.front() - cup.parts.back().vertices.front();
-  const double size = std::sqrt(dot(corner, corner));
+  const auto [low, high] =
+      std::ranges::minmax(cup.parts | std::views::transform(&Convex::vertices) | std::views::join, {}, &Vec3d::x);
+  const double size = high.x - low.x;
   expect_no_collision(cup, {context(), cup}, std::vector<Convex>{{{{}}, size / 20}, {{{size / 10, 0, 0}}, size / 30}},
                       size);
 }

@@ -91,6 +91,9 @@ TEST_F(CertFiles, CddPolyhedraOfEveryKind) {
   const std::vector<Region> point = regions_in("p.ext", "begin\n1 3 rational\n1 1/2 7\nend");
   EXPECT_TRUE(holds(point, {0.5, 7}) && !holds(point, {0.5, 7.001}) && !holds(point, {0.499, 7}));
 
+  const std::vector<Region> slanted = regions_in("s.ine", "begin\n2 4 integer\n1 1 0 0\n1 13 4 28\nend\nhull");
+  EXPECT_TRUE(holds(slanted, {4, 1, 7}) && holds(slanted, {10, 3, 21}) && !holds(slanted, {4, 1, 7 + 1e-14}));
+
   SKIP_WITHOUT_DATA();
   const auto cdd = [&](const char* name) { return read_regions(data / "cddlib" / name); };
   EXPECT_TRUE(holds(cdd("cube3.ine"), {1, -1, 1}));
@@ -138,13 +141,15 @@ TEST_F(CertFiles, ObjPartsAreObjectsOrClosedGroups) {
   EXPECT_FAILS(FileError, sizes("v 0 0 0\n\nf 1 1 2"), "line 3: it names vertex 2");
   EXPECT_FAILS(FileError, sizes("# nothing"), "no vertex");
   const std::vector<Region> hulls = regions_in("a.obj", solid);
+  EXPECT_FAILS(FileError, regions_in("a.obj", solid + "v 9 9 9"), "part 0 is not convex");
+  EXPECT_FAILS(FileError, regions_in("a.obj", corners), "part 0 has no face");
   EXPECT_TRUE(holds(hulls, {0.3, 0.3, 0.3}) && !holds(hulls, {0.3, 0.3, 0.41}));
 
   SKIP_WITHOUT_DATA();
-  for (const auto& [name, parts, vertices] : {std::tuple{"decompositions/cup_vhacd.obj", 14, 484},
+  for (const auto& [name, parts, vertices] : {std::tuple{"decompositions/duck_vhacd.obj", 5, 208},
                                               {"decompositions/lego_vhacd.obj", 83, 1107},
                                               {"decompositions/bottle_coacd.obj", 115, 6700},
-                                              {"panda/meshes/collision/link6.obj", 1, 966}}) {
+                                              {"panda/meshes/collision/link3.obj", 1, 152}}) {
     const std::vector<Convex> read = read_parts(data / name);
     EXPECT_EQ(read.size(), parts);
     EXPECT_EQ(std::ranges::distance(read | std::views::transform(&Convex::vertices) | std::views::join), vertices);
@@ -193,6 +198,16 @@ TEST_F(CertFiles, TablesAsPeopleSaveThem) {
   EXPECT_FAILS(FileError, points_in(",2,3\n4,5,6"), "line 1: '' is not a number");
   EXPECT_FAILS(FileError, points_in("1.5\t1,000\t3"), "decimal mark");
   EXPECT_FAILS(FileError, points_in(std::string("1\0,\0", 4)), "not UTF-8");
+  EXPECT_EQ(points_in("x,y,z,label\n# z y x\n1,2,3,tree"), (Numbers{1, 2, 3}));
+  for (const char* spoilt :
+       {"−1,−1,0", "(1.0, 0.0, 0.0)", "p1,1,0,0", "#N/A,0,0", "4,5,6\n#DIV/0!,0,0", "x,y,z\nn/a,?,3"}) {
+    EXPECT_FAILS(FileError, points_in(std::string(spoilt) + "\n4,5,6"), "line ");
+  }
+  EXPECT_FAILS(FileError, points_in("0\t1,500\t0"), "decimals or thousands");
+  EXPECT_FAILS(FileError, points_in("0,1,2,3\n5,6,7,8", 4), "the numbers of the columns");
+  EXPECT_EQ(read_scene(folder.write("c.xyz", "1 2 3\nnan nan nan")).points.size(), 1);
+  EXPECT_FAILS(FileError, read_scene(folder.write("c.xyz", "1 2 3\n1 nan 3")), "c.xyz': point 1");
+  EXPECT_FAILS(FileError, read_scene(folder.write("c.xyz", "x y z")), "no point");
   EXPECT_FAILS(FileError, points_in("no numbers"), "no row of 3 numbers");
 
   const auto motions = [&](const std::string& names) {
@@ -200,6 +215,9 @@ TEST_F(CertFiles, TablesAsPeopleSaveThem) {
   };
   EXPECT_EQ(motions("x,y,z,qx,qy,qz,qw").at(0).to.orientation.w, 14);
   EXPECT_EQ(motions("x,y,z,qw,qx,qy,qz").at(0).to.orientation.w, 11);
+  EXPECT_EQ(motions("pX,pY,pZ,orientationW,orientationX,orientationY,orientationZ").at(0).to.orientation.w, 11);
+  EXPECT_FAILS(FileError, motions("x,y,z,q0,q1,q2,q3"), "column 4 is called 'q0', where qx is due");
+  EXPECT_FAILS(FileError, motions("# xyz then qw qx qy qz"), "qw before qx");
   EXPECT_FAILS(FileError, motions("qx,qy,qz,qw,x,y,z"), "line 1: column 1 is called 'qx', where x is due");
 }
 
@@ -258,6 +276,7 @@ TEST_P(CertCommands, GoFromObstaclesToVerdicts) {
 
   const std::string before = read_file(regions);
   expect_one_line(certs({"grow", folder.write("bad.obj", "v 1 2"), "--count", "1", "-o", regions}), 1, "line 1");
+  expect_one_line(certs({"grow", regions, "--count", "1", "-o", regions}), 1, "holds the obstacles");
   expect_one_line(certs({"locate", regions, motions}), 1, "14 values where 3 are due");
   expect_one_line(certs({"grow", wall, "-o", regions}), 2, "--count");
   expect_one_line(certs({"check", regions, motions}), 2, "--body");

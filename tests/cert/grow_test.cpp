@@ -130,6 +130,10 @@ TEST_P(Growing, ASeedMayBeABodyAndMayBeBlocked) {
   EXPECT_TRUE(CertSet(context(), growth.regions).certify(Body(rod), Motion{}).certified);
   EXPECT_EQ(obstacles.grow(seeds).blocked, (std::vector<std::size_t>{0, 2, 3}));
 
+  const Obstacles with_stray(context(), Scene{.points = {{0.6, 0.5, 0.5}, {1e14, 0, 0}}});
+  EXPECT_EQ(with_stray.grow(std::array{Vec3d{0.5, 0.5, 0.5}, Vec3d{0, 1e14, 0}}, {.bounds = unit_cube}).blocked,
+            std::vector<std::size_t>{1});
+
   EXPECT_FAILS(LimitExceeded, obstacles.grow(3, {.bounds = Bounds{{0.45, 0.45, 0.45}, {0.5, 0.5, 0.5}}}),
                "only 0 of 3");
   EXPECT_FAILS(InvalidArgument, obstacles.grow(3, {.bounds = Bounds{}}), "bounds are empty");

@@ -190,6 +190,9 @@ TEST_P(CertSets, BatchesLieAnywhereAndKeepToTheBudget) {
   const Context tight = budget_of(2 << 20);
   EXPECT_TRUE(CertSet(tight, regions).locate(points) == results.to_host());
   EXPECT_LE(tight.memory_use().peak, 2 << 20);
+  if (!device().is_cuda()) { // Room for the faces, but not for an index.
+    EXPECT_TRUE(CertSet(budget_of(250'000), regions).locate(points) == results.to_host());
+  }
 }
 
 TEST_P(CertSets, CoverFindsAThinGapButPassesASeam) {
