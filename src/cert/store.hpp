@@ -2,6 +2,7 @@
 
 #include "cert/queries.hpp"
 
+#include <functional>
 #include <mutex>
 
 namespace cubrick::cert {
