@@ -43,10 +43,10 @@ std::optional<std::vector<Vector>> whole_equations(std::span<const double> gener
       if (!std::ranges::all_of(generator, is_small) || !is_small(dot(std::abs(equation), std::abs(generator)))) {
         return std::nullopt;
       }
-      if (const double rest = dot(equation, generator); rest != 0 && !pivot) {
-        pivot = equation;
-      } else if (rest == 0) {
+      if (const double rest = dot(equation, generator); rest == 0) {
         equations.push_back(equation);
+      } else if (!pivot) {
+        pivot = equation;
       } else {
         const Vector scaled = equation * dot(*pivot, generator);
         equation = scaled - *pivot * rest;
