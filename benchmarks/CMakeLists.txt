@@ -17,3 +17,6 @@ if(CUBRICK_HAS_CUDA)
     cuda_array_bench.cpp cuda_cert_baseline.cu cuda_hash_bench.cu cuda_primitives_bench.cu cuda_transfer_bench.cpp)
   target_compile_definitions(cubrick-bench PRIVATE CUBRICK_HAS_CUDA)
 endif()
+if(CUBRICK_SANITIZE) # Its times would mean nothing, so it only has to compile.
+  target_compile_options(cubrick-bench PRIVATE -O0 -fno-sanitize=all)
+endif()

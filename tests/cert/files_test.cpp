@@ -239,7 +239,7 @@ TEST_F(CertFiles, NumPyTablesInEitherOrder) {
 
 class CertCommands : public OnEachDevice {
 protected:
-  [[nodiscard]] Process::Result certs(Words words) const {
+  static Process::Result certs(Words words) {
     words.insert(words.begin(), "certs");
     words.append_range(Words{"--device", GetParam()});
     return cubrick(words);

@@ -183,14 +183,14 @@ TEST_P(Motions, TwoMillionGrazingMotionsAreNeverFalselySafeNorTimid) {
 
 /// How far the part that fits worst is from fitting into any region.
 Wide misfit(const std::vector<Region>& regions, const std::vector<Convex>& parts, const Pose& pose) {
-  Wide worst = -INFINITY;
+  Wide worst = -kEndless;
   for (const Convex& part : parts) {
     std::vector<Wide3> places;
     places.append_range(part.vertices |
                         std::views::transform([&](const Vec3d& v) { return WideMotion::place(pose, v); }));
-    Wide best = INFINITY;
+    Wide best = kEndless;
     for (const Region& region : regions) {
-      Wide most = -INFINITY;
+      Wide most = -kEndless;
       for (auto place = places.begin(); place != places.end() && most < best; ++place) {
         most = std::max(most, height(region, *place) + part.radius);
       }
@@ -230,7 +230,7 @@ TEST(MotionOracle, AgreesWithDenseSampling) {
     const Region wall = random.region(std::array{0.0, 0.0, 0.0}, 1, 1);
     const Convex part = random.part(random.point(-1, 1), 1, 1);
     const WideMotion motion(awkward_motion(random, {}));
-    Wide most = -INFINITY;
+    Wide most = -kEndless;
     for (int step = 0; step <= 500; ++step) {
       most = std::max(most, height(wall, WideMotion::place(motion.pose(step / 500.0), part.vertices[0])));
     }

@@ -12,6 +12,7 @@ namespace cubrick::test {
 using Wide = long double;
 using Wide3 = Vec3<Wide>;
 static_assert(std::numeric_limits<Wide>::digits >= 64);
+constexpr Wide kEndless = std::numeric_limits<Wide>::infinity();
 
 /// The distance of a point from one face's plane, positive outside.
 template <class Point> Wide height(const Region& region, std::size_t face, const Point& point) {
@@ -27,7 +28,7 @@ template <class Point> Wide height(const Region& region, std::size_t face, const
 
 /// The greatest of those.
 template <class Point> Wide height(const Region& region, const Point& point) {
-  Wide most = -INFINITY;
+  Wide most = -kEndless;
   for (std::size_t face = 0; face < region.face_count(); ++face) {
     most = std::max(most, height(region, face, point));
   }
@@ -68,7 +69,7 @@ public:
     const Wide base = height(region, face, start_) + part.radius;
     const Wide cosine = std::cos(angle_ * end);
     const Wide sine = std::sin(angle_ * end);
-    Wide most = -INFINITY;
+    Wide most = -kEndless;
     for (const Vec3d& vertex : part.vertices) {
       const Wide3 w = first_.of(vertex.as<Wide>());
       const Wide a = dot(n, axis_) * dot(w, axis_);

@@ -149,10 +149,10 @@ TEST_P(CertSets, LocateExactlyOnFacesAndInFlatRegions) {
   const CertSet set = set_of({box_region({1, 0, 0}, {0, 1, 1}), // Empty.
                               box_region({0, 0, 0.1}, {1, 1, 0.1}),
                               {3, {1, 1, 0, -10, 0, 0, 1, INFINITY}},
-                              {3, {0, 0, 1, -INFINITY}}});
+                              {3, {0, 0, 1, -HUGE_VAL}}});
   EXPECT_EQ(regions_at(set, {0.5, 0.5, 0.5, 0.5, 1, 0.1, 0.5, 0.5, std::nextafter(0.1, 1), -1e30, 0, 1e60}),
             (std::vector<std::int64_t>{-1, 1, -1, 2}));
-  EXPECT_EQ(regions_at(set, {NAN, -99, 0, -99, -99, NAN, -INFINITY, 0, 0}), std::vector<std::int64_t>(3, -1));
+  EXPECT_EQ(regions_at(set, {NAN, -99, 0, -99, -99, NAN, -HUGE_VAL, 0, 0}), std::vector<std::int64_t>(3, -1));
 }
 
 TEST_P(CertSets, AClearanceShrinksEachRegion) {
