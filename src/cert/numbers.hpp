@@ -57,7 +57,7 @@ template <int kDimension> struct Dimension {
   template <class Visit> CUBRICK_INLINE void each(Visit visit) const {
     CUBRICK_UNROLL
     for (int axis = 0; axis < kMost; ++axis) {
-      if (axis == count()) {
+      if (axis >= count()) {
         break;
       }
       visit(axis);
