@@ -35,6 +35,8 @@ build-all:
 
 test: build-all
 	ctest --test-dir $(BUILD) --output-on-failure
+	@scripts/install-python-tools $(BUILD)/venv imagecodecs nibabel pynrrd pytest tifffile trimesh
+	CUBRICK_PROGRAM=$(BUILD)/bin/cubrick $(BUILD)/venv/bin/pytest -q
 
 bench: build-all
 	$(BUILD)/bin/cubrick-bench '--benchmark_filter=$(or $(FILTER),.)'

@@ -73,6 +73,7 @@ void add_gpu_hash_benchmarks(Device gpu);
 void add_gpu_primitive_benchmarks(Device gpu);
 void add_cpu_toolkit_benchmarks();
 void add_large_file_benchmarks();
+void add_read_benchmarks();
 
 /// The baseline of locating points in 3D regions of 18 faces.
 double time_plain_locate(const Context& gpu, std::span<const Region> regions, const Buffer<double>& points);

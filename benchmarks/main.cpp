@@ -86,6 +86,7 @@ int main(int argc, char** argv) try {
   }
   bench::add_cpu_toolkit_benchmarks();
   bench::add_large_file_benchmarks();
+  bench::add_read_benchmarks();
   bench::TableReporter table;
   return benchmark::RunSpecifiedBenchmarks(&table) > 0 ? 0 : 1;
 } catch (const std::exception& error) {

@@ -2,14 +2,15 @@ find_package(BZip2 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(PNG REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(Qhull REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
-find_package(ZLIB REQUIRED)
 # Debian's CMake package for nifticlib names files that it does not ship.
 find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 find_library(NIFTI_LIBRARY nifti2 REQUIRED)
+find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
 
 # These hold the code of both back ends.
@@ -35,14 +36,16 @@ add_library(cubrick-volumes OBJECT ${shared_volume_sources}
   share/shared_memory.cpp share/subscription.cpp
   transfer/array.cpp transfer/brick_batch.cpp transfer/brick_check.cpp transfer/ipc.cpp transfer/staging.cpp
   transfer/texture.cpp
-  io/array_file.cpp io/byte_source.cpp io/file_source.cpp io/mesh_file.cpp io/mesh_writer.cpp io/metaimage.cpp
-  io/nifti.cpp io/nrrd.cpp io/output_file.cpp io/picture_file.cpp io/text_reader.cpp io/tiff.cpp
-  io/tiff_description.cpp io/units.cpp io/volume_file.cpp)
+  io/array_file.cpp io/byte_source.cpp io/data_files.cpp io/file_source.cpp io/frames.cpp io/mesh_file.cpp
+  io/mesh_writer.cpp io/metaimage.cpp io/nifti.cpp io/npy.cpp io/nrrd.cpp io/ome.cpp io/output_file.cpp
+  io/picture_file.cpp io/reversed_axes.cpp io/slice_names.cpp io/stored_type.cpp io/text_reader.cpp io/tiff.cpp
+  io/tiff_description.cpp io/tiff_file.cpp io/units.cpp io/volume_file.cpp)
 
 add_library(cubrick ${shared_sources} $<TARGET_OBJECTS:cubrick-volumes>
   parallel/sort.cpp
   hash/store.cpp
-  cert/body.cpp cert/cert_set.cpp cert/grid_plan.cpp cert/store.cpp
+  io/gzip_output.cpp io/volume_headers.cpp io/volume_writer.cpp
+  cert/body.cpp cert/cert_set.cpp cert/contents.cpp cert/dispatcher.cpp cert/grid_plan.cpp cert/mirror.cpp
   grow/live_set.cpp grow/obstacles.cpp grow/scene_tree.cpp
   cert_io/cdd.cpp cert_io/files.cpp cert_io/header_names.cpp cert_io/hull.cpp cert_io/npy_table.cpp cert_io/obj.cpp
   cert_io/region_yaml.cpp cert_io/scene_yaml.cpp cert_io/table.cpp cert_io/yaml.cpp)
@@ -57,7 +60,8 @@ foreach(part IN ITEMS cubrick-volumes cubrick)
   target_include_directories(${part} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
   target_include_directories(${part} SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
   target_link_libraries(${part} PRIVATE
-    BZip2::BZip2 fmt::fmt hwy::hwy hwy::hwy_contrib PNG::PNG TBB::tbb Threads::Threads TIFF::TIFF ZLIB::ZLIB ${NIFTI_LIBRARY})
+    BZip2::BZip2 fmt::fmt hwy::hwy hwy::hwy_contrib PNG::PNG pugixml::pugixml TBB::tbb Threads::Threads TIFF::TIFF
+    ${ISAL_LIBRARY} ${NIFTI_LIBRARY})
   # Every CPU with SSSE3 but not SSE4 is from before 2012, and gets the portable code.
   target_compile_definitions(${part} PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
   target_compile_options(${part} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-math-errno)
@@ -88,8 +92,8 @@ if(CUBRICK_PROGRAMS)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
   add_executable(cubrick-cli
-    cli/cert_commands.cpp cli/commands.cpp cli/interruption.cpp cli/main.cpp cli/output_commands.cpp
-    cli/picture_options.cpp cli/progress_bar.cpp cli/source.cpp)
+    cli/cert_commands.cpp cli/cert_options.cpp cli/commands.cpp cli/interruption.cpp cli/main.cpp
+    cli/output_commands.cpp cli/picture_options.cpp cli/progress_bar.cpp cli/source.cpp cli/source_options.cpp)
   set_target_properties(cubrick-cli PROPERTIES OUTPUT_NAME cubrick)
   target_precompile_headers(cubrick-cli PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp)
   target_include_directories(cubrick-cli PRIVATE .)

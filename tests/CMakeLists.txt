@@ -1,3 +1,4 @@
+find_package(fmt REQUIRED)
 find_package(GTest REQUIRED)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -42,6 +43,7 @@ add_executable(cubrick-tests ${shared_sources}
   share/fallback_test.cpp share/live_test.cpp share/processes_test.cpp share/ranges_test.cpp
   transfer/batch_test.cpp
   cert/files_test.cpp cert/grow_test.cpp cert/motion_test.cpp cert/set_test.cpp
+  fuzz/replay_test.cpp fuzz/targets.cpp
   io/read_test.cpp io/scans_test.cpp io/write_test.cpp
   cli/cli_test.cpp cli/follow_test.cpp cli/long_jobs_test.cpp cli/pictures_test.cpp)
 target_include_directories(cubrick-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -49,7 +51,7 @@ target_precompile_headers(cubrick-tests PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp;<gtest/gtest.h$<ANGLE-R>>")
 target_include_directories(cubrick-tests SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(cubrick-tests PRIVATE
-  cubrick-test-support hwy::hwy nlohmann_json::nlohmann_json PNG::PNG rapidcheck TIFF::TIFF)
+  cubrick-test-support fmt::fmt hwy::hwy nlohmann_json::nlohmann_json PNG::PNG rapidcheck TIFF::TIFF)
 add_dependencies(cubrick-tests cubrick-cli cubrick-demo cubrick-downsample cubrick-simulation cubrick-stencil cubrick-test-peer)
 if(CUBRICK_HAS_CUDA)
   target_sources(cubrick-tests PRIVATE

@@ -53,6 +53,9 @@ struct GrowOptions {
 // NOLINTEND(readability-redundant-member-init)
 
 struct Growth {
+  /// From one call.
+  static constexpr std::size_t kMostRegions = 1'000'000;
+
   /// In the order of their seeds, and the centre of each one's seed.
   std::vector<Region> regions;
   std::vector<Vec3d> seeds;

@@ -57,6 +57,12 @@ enum class Space : std::uint8_t { none, ras, las, lps };
 /// "none", "RAS", "LAS" or "LPS".
 [[nodiscard]] std::string_view to_string(Space space);
 
+/// The length of one step in the world.
+enum class Unit : std::uint8_t { none, angstrom, nanometre, micrometre, millimetre, centimetre, inch, metre };
+
+/// "none", "angstrom", "nm", "um", "mm", "cm", "inch" or "m".
+[[nodiscard]] std::string_view to_string(Unit unit);
+
 /// All about a volume but its voxels.
 struct VolumeInfo {
   Index3 size{};
@@ -67,6 +73,7 @@ struct VolumeInfo {
   /// A voxel's value, in all that users give or get, is `slope * stored + intercept`.
   double slope = 1;
   double intercept = 0;
+  Unit unit = Unit::none;
 
   [[nodiscard]] std::int64_t voxels() const { return product(size); }
   [[nodiscard]] std::int64_t bytes() const { return voxels() * voxel_bytes(type); }

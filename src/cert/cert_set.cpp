@@ -38,9 +38,17 @@ std::size_t count_of(Items<const double> queries, int numbers, const char* what)
   return queries.size() / numbers;
 }
 
-constexpr std::size_t kMotionNumbers = sizeof(Motion) / sizeof(double);
-
 } // namespace
+
+Mirror::Snapshot cert::Store::prepare(const QueryOptions& options, std::size_t queries) {
+  if (!(options.clearance >= 0) || options.clearance > kLargestCoordinate) {
+    fail<InvalidArgument>("the clearance is {}: give a distance of zero or more", options.clearance);
+  }
+  Mirror::Snapshot snapshot = mirror.prepare(contents, options.search, queries);
+  snapshot.view.clearance = options.clearance;
+  snapshot.view.version = version;
+  return snapshot;
+}
 
 CertSet::CertSet(const Context& context, int dimension) : store_(std::make_unique<Store>(context, dimension)) {
   validate_dimension(dimension);
@@ -266,9 +274,11 @@ void CertSet::certify(const Body& body, Items<const Motion> motions, Items<CertV
   require_3d(store_->contents);
   const Mirror::Snapshot set = store_->prepare(options, motions.size());
   const PreparedBody& prepared = body.prepared();
-  const Buffer<std::byte> bytes(context(), prepared.bytes());
+  const auto on_gpu =
+      context().device().is_cuda() ? Buffer<std::byte>(context(), prepared.bytes()) : Buffer<std::byte>();
+  const BodyView view = prepared.view_at(on_gpu.empty() ? prepared.bytes().data() : on_gpu.data());
   store_->dispatcher.run(context(), set.view, {"motions", motions}, kMotionNumbers, {"results", results},
-                         [&](const Batch& batch) { certify_batch(batch, prepared.view_at(bytes.data())); });
+                         [&](const Batch& batch) { certify_batch(batch, view); });
 }
 
 std::vector<CertVerdict> CertSet::certify(const Body& body, Items<const Motion> motions,

@@ -9,8 +9,6 @@
 namespace cubrick::cert {
 namespace {
 
-constexpr int kMotionNumbers = sizeof(Motion) / sizeof(double);
-
 template <int kDimension>
 SetView<kDimension> typed(const SetView<kAnyDimension>& set, Dimension<kDimension> dimension) {
   return {{dimension, set.faces.given, set.faces.unit, set.faces.starts},

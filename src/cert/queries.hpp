@@ -6,6 +6,8 @@
 // Queues queries on a context. Every pointer is to memory on its device.
 namespace cubrick::cert {
 
+constexpr int kMotionNumbers = sizeof(Motion) / sizeof(double);
+
 struct Batch {
   static constexpr int kOrderWords = 4;
 

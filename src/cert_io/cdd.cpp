@@ -1,6 +1,6 @@
 // cdd's polyhedra. A row `b -A` means `b - A x >= 0`, and a generator starts with 1 for a point and 0 for a ray.
 
-#include "cert/store.hpp"
+#include "cert/contents.hpp"
 #include "cert_io/formats.hpp"
 
 #include <set>

@@ -1,10 +1,10 @@
-#include "cert/store.hpp"
+#include "cert/body.hpp"
+#include "cert/contents.hpp"
 #include "cert_io/formats.hpp"
 #include "io/byte_source.hpp"
 #include "io/naming.hpp"
+#include "io/npy.hpp"
 #include "io/output_file.hpp"
-
-#include <cstring>
 
 namespace cubrick {
 namespace {
@@ -21,18 +21,14 @@ std::string contents_of(const std::filesystem::path& path) {
   return bytes;
 }
 
-bool has_extension(const std::filesystem::path& path, std::initializer_list<std::string_view> extensions) {
-  return std::ranges::contains(extensions, lowercase(path.extension().string()));
-}
-
-bool is_yaml(const std::filesystem::path& path) { return has_extension(path, {".yaml", ".yml"}); }
+bool is_yaml(const std::filesystem::path& path) { return has_extension(path.native(), {".yaml", ".yml"}); }
 bool is_table(const std::filesystem::path& path) {
-  return has_extension(path, {".csv", ".tsv", ".txt", ".xyz", ".npy"});
+  return has_extension(path.native(), {".csv", ".tsv", ".txt", ".xyz", ".npy"});
 }
 
 std::vector<double> read_table(const std::filesystem::path& path, const Columns& groups) {
   return naming(path, [&] {
-    return has_extension(path, {".npy"})
+    return has_extension(path.native(), {".npy"})
                ? parse_npy_table(contents_of(path), std::ranges::distance(groups | std::views::join))
                : parse_table(contents_of(path), groups);
   });
@@ -74,7 +70,7 @@ Region region_of(const ObjPart& part, std::size_t index) {
 
 /// Sensors save a ray that hit nothing as NaN.
 std::vector<Vec3d> read_cloud(const std::filesystem::path& path) {
-  const std::vector<Vec3d> rows = rows_of<Vec3d>(read_points(path));
+  const std::vector<Vec3d> rows = read_seeds(path);
   return naming(path, [&] {
     std::vector<Vec3d> points;
     for (const auto& [index, row] : std::views::enumerate(rows)) {
@@ -91,24 +87,28 @@ std::vector<Vec3d> read_cloud(const std::filesystem::path& path) {
 
 std::vector<Region> read_regions(const std::filesystem::path& path) {
   return naming(path, [&]() -> std::vector<Region> {
-    const std::string text = contents_of(path);
     if (is_yaml(path)) {
-      return parse_region_yaml(text);
+      return parse_region_yaml(contents_of(path));
     }
-    if (has_extension(path, {".ine", ".ext"})) {
-      return {parse_cdd(text, has_extension(path, {".ext"}))};
+    if (has_extension(path.native(), {".ine", ".ext"})) {
+      return {parse_cdd(contents_of(path), has_extension(path.native(), {".ext"}))};
     }
-    if (has_extension(path, {".obj"})) {
-      return {std::from_range, std::views::zip_transform(region_of, parse_obj(text), std::views::iota(0UZ))};
+    if (has_extension(path.native(), {".obj"})) {
+      return {std::from_range,
+              std::views::zip_transform(region_of, parse_obj(contents_of(path)), std::views::iota(0UZ))};
     }
     throw FileError("its extension is none of .yaml, .yml, .ine, .ext and .obj");
   });
 }
 
-void write_regions(const std::filesystem::path& path, std::span<const Region> regions) {
+void require_region_file_name(const std::filesystem::path& path) {
   if (!is_yaml(path)) {
     fail<InvalidArgument>("cannot write regions to '{}': give a .yaml or .yml file", path.string());
   }
+}
+
+void write_regions(const std::filesystem::path& path, std::span<const Region> regions) {
+  require_region_file_name(path);
   const std::string text = format_region_yaml(regions);
   OutputFile file(path);
   file.write(std::as_bytes(std::span(text)));
@@ -117,23 +117,26 @@ void write_regions(const std::filesystem::path& path, std::span<const Region> re
 
 std::vector<Convex> read_parts(const std::filesystem::path& path) {
   return naming(path, [&] {
-    const std::string text = contents_of(path);
-    if (!has_extension(path, {".obj"})) {
+    if (!has_extension(path.native(), {".obj"})) {
       throw FileError("its extension is not .obj");
     }
-    return std::vector<Convex>(std::from_range, parse_obj(text) | std::views::transform(&ObjPart::hull));
+    return std::vector<Convex>(std::from_range, parse_obj(contents_of(path)) | std::views::transform(&ObjPart::hull));
   });
 }
 
 bool is_scene_file(const std::filesystem::path& path) {
-  return is_yaml(path) || is_table(path) || has_extension(path, {".obj"});
+  if (has_extension(path.native(), {".npy"})) {
+    const std::vector<std::int64_t> shape = naming(path, [&] { return read_npy_header(path).shape; });
+    return shape.size() < 3 || shape.back() == 3;
+  }
+  return is_yaml(path) || is_table(path) || has_extension(path.native(), {".obj"});
 }
 
 Scene read_scene(const std::filesystem::path& path) {
   if (is_table(path)) {
     return {.points = read_cloud(path)};
   }
-  if (has_extension(path, {".obj"})) {
+  if (has_extension(path.native(), {".obj"})) {
     return {.parts = read_parts(path)};
   }
   return naming(path, [&] {
@@ -150,6 +153,8 @@ std::vector<double> read_points(const std::filesystem::path& path, int dimension
 std::vector<double> read_segments(const std::filesystem::path& path, int dimension) {
   return read_table(path, {axes_of(dimension), axes_of(dimension)});
 }
+
+std::vector<Vec3d> read_seeds(const std::filesystem::path& path) { return rows_of<Vec3d>(read_points(path)); }
 
 std::vector<Motion> read_motions(const std::filesystem::path& path) {
   return rows_of<Motion>(read_table(path, {"xyz", "xyzw", "xyz", "xyzw"}));

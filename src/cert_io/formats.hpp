@@ -34,8 +34,7 @@ template <class Visit> void for_each_line(std::string_view text, Visit visit) {
   if (text.contains('\0')) {
     throw FileError("it is not UTF-8 or ASCII text: save it as that");
   }
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  text = unmarked(text);
   for (std::size_t number = 1; !text.empty(); ++number) {
     const auto length = static_cast<std::size_t>(
         std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin());
@@ -50,14 +49,6 @@ template <class Visit> void for_each_line(std::string_view text, Visit visit) {
       fail<FileError>("line {}: {}", number, error.what());
     }
   }
-}
-
-/// Nothing unless the whole text is a number, which may be "nan" or "inf".
-inline std::optional<double> number_in(std::string_view text) {
-  text.remove_prefix(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
-  double number = 0;
-  const auto [end, error] = std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), number);
-  return error == std::errc{} && end == std::to_address(text.end()) ? std::optional(number) : std::nullopt;
 }
 
 inline double finite_number_in(std::string_view text) {

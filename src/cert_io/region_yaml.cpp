@@ -1,6 +1,6 @@
 // Drake's layout: a map from each region's name to its `A`, `b` and `ambient_dimension`.
 
-#include "cert/store.hpp"
+#include "cert/contents.hpp"
 #include "cert_io/yaml.hpp"
 
 #include <set>

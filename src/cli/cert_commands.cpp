@@ -8,12 +8,17 @@
 namespace cubrick::cli {
 namespace {
 
-CertSet read_set(const Arguments& arguments) {
-  const std::vector<Region> regions = read_regions(arguments.source);
+std::vector<Region> read_some_regions(const Arguments& arguments) {
+  std::vector<Region> regions = read_regions(arguments.source);
   if (regions.empty()) {
     fail<FileError>("cannot use '{}': it has no region", arguments.source);
   }
-  return {Context(choose_device(arguments.device), arguments.budget), regions};
+  return regions;
+}
+
+CertSet set_for(const Arguments& arguments, const std::vector<Region>& regions, std::size_t queries, double weight) {
+  return {context_for(arguments, Effort::to_query(regions.size(), queries, weight, arguments.certs.options.search)),
+          regions};
 }
 
 template <class Row, class Member> Json column_of(const std::vector<Row>& rows, Member Row::* member) {
@@ -38,9 +43,9 @@ void print_verdicts(const Arguments& arguments, const CertSet& set, const std::v
   print_result(arguments, json, text);
 }
 
-Obstacles read_obstacles(const Arguments& arguments, Json& json) {
+Obstacles read_obstacles(const Arguments& arguments, Effort growing, Json& json) {
   const CertArguments& certs = arguments.certs;
-  if (!arguments.source.starts_with(kLivePrefix) && is_scene_file(arguments.source)) {
+  if (!arguments.is_live() && !arguments.describes_file() && is_scene_file(arguments.source)) {
     if (certs.occupied.level) {
       throw InvalidArgument("--level is for a volume, and these obstacles are shapes or points");
     }
@@ -49,29 +54,26 @@ Obstacles read_obstacles(const Arguments& arguments, Json& json) {
       throw InvalidArgument("--point-radius is for a point cloud, and these obstacles are shapes");
     }
     scene.point_radius = certs.point_radius;
-    const Context context(choose_device(arguments.device), arguments.budget);
+    const Context context = context_for(arguments, growing);
     json["device"] = to_string(context.device());
     return {context, scene};
   }
   if (certs.point_radius > 0) {
     throw InvalidArgument("--point-radius is for a point cloud, and these obstacles are voxels");
   }
-  const Source source(arguments, "auto");
+  const Source source(arguments, [&](const VolumeInfo& volume) {
+    return Effort{growing.core_seconds + Effort::to_mesh(volume).core_seconds};
+  });
   json["device"] = to_string(source.context().device());
   if (const std::optional<Lease>& lease = source.lease()) {
     json["version"] = lease->version();
   }
-  ProgressBar bar("Reading");
+  ProgressBar bar("reading");
   return {source.context(), source.volume(), certs.occupied, {std::ref(bar)}};
 }
 
-Growth grow_from_file(const Obstacles& obstacles, const CertArguments& certs) {
-  const std::vector<double> numbers = read_points(certs.queries);
-  std::vector<Vec3d> seeds;
-  for (const auto xyz : numbers | std::views::chunk(3)) {
-    seeds.push_back({xyz[0], xyz[1], xyz[2]});
-  }
-  Growth growth = obstacles.grow(seeds, certs.growth);
+Growth grow_from(std::span<const Vec3d> seeds, const Obstacles& obstacles, const GrowOptions& options) {
+  Growth growth = obstacles.grow(seeds, options);
   if (growth.regions.empty()) {
     throw InvalidArgument("no seed is clear of the obstacles and within the bounds");
   }
@@ -86,9 +88,11 @@ Growth grow_from_file(const Obstacles& obstacles, const CertArguments& certs) {
 } // namespace
 
 void run_certs_locate(const Arguments& arguments) {
-  const CertSet set = read_set(arguments);
-  const std::vector<Location> places =
-      set.locate(read_points(arguments.certs.queries, set.dimension()), arguments.certs.options);
+  const std::vector<Region> regions = read_some_regions(arguments);
+  const int dimension = regions.front().dimension;
+  const std::vector<double> points = read_points(arguments.certs.queries, dimension);
+  const CertSet set = set_for(arguments, regions, points.size() / dimension, 1);
+  const std::vector<Location> places = set.locate(points, arguments.certs.options);
   Json json;
   std::string text = "region,margin";
   if (arguments.json) {
@@ -104,15 +108,17 @@ void run_certs_locate(const Arguments& arguments) {
 }
 
 void run_certs_cover(const Arguments& arguments) {
-  const CertSet set = read_set(arguments);
-  print_verdicts(arguments, set,
-                 set.cover(read_segments(arguments.certs.queries, set.dimension()), arguments.certs.options));
+  const std::vector<Region> regions = read_some_regions(arguments);
+  const int dimension = regions.front().dimension;
+  const std::vector<double> segments = read_segments(arguments.certs.queries, dimension);
+  const CertSet set = set_for(arguments, regions, segments.size() / 2 / dimension, 2.5);
+  print_verdicts(arguments, set, set.cover(segments, arguments.certs.options));
 }
 
 void run_certs_check(const Arguments& arguments) {
   const Body body(read_parts(arguments.certs.body));
   const std::vector<Motion> motions = read_motions(arguments.certs.queries);
-  const CertSet set = read_set(arguments);
+  const CertSet set = set_for(arguments, read_some_regions(arguments), motions.size(), 6);
   const std::vector<CertVerdict> verdicts = set.certify(body, motions, arguments.certs.options);
   const auto is_unusable = [](const Motion& motion) { return !is_finite(motion.from.apply({}) + motion.to.apply({})); };
   if (const auto first = std::ranges::find_if(motions, is_unusable); first != motions.end()) {
@@ -126,13 +132,12 @@ void run_certs_check(const Arguments& arguments) {
 
 void run_certs_grow(const Arguments& arguments) {
   const CertArguments& certs = arguments.certs;
-  if (std::error_code missing; std::filesystem::equivalent(arguments.source, arguments.output, missing)) {
-    fail<InvalidArgument>("'{}' holds the obstacles: write the regions to another file", arguments.output);
-  }
+  require_other_output(arguments);
+  const std::vector<Vec3d> seeds = certs.queries.empty() ? std::vector<Vec3d>() : read_seeds(certs.queries);
   Json json;
-  const Obstacles obstacles = read_obstacles(arguments, json);
+  const Obstacles obstacles = read_obstacles(arguments, Effort::to_grow(certs.count + seeds.size()), json);
   const Growth growth =
-      certs.queries.empty() ? obstacles.grow(certs.count, certs.growth) : grow_from_file(obstacles, certs);
+      certs.queries.empty() ? obstacles.grow(certs.count, certs.growth) : grow_from(seeds, obstacles, certs.growth);
   write_regions(arguments.output, growth.regions);
   std::size_t faces = 0;
   json["regions"] = growth.regions.size();

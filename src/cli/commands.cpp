@@ -6,8 +6,6 @@
 #include "cli/source.hpp"
 #include "core/byte_size.hpp"
 
-#include <cubrick/io.hpp>
-
 #include <fmt/format.h>
 
 #include <sstream>
@@ -77,7 +75,7 @@ void run_devices(const Arguments& arguments) {
 }
 
 void run_info(const Arguments& arguments) {
-  const Source source(arguments, "cpu"); // One pass over a file is not worth starting a GPU for.
+  const Source source(arguments, Effort::to_scan);
   const VolumeInfo& info = source.volume().info();
   const auto& rows = info.index_to_world.rows;
   const std::optional<ValueRange> range = range_of(source);
@@ -86,16 +84,18 @@ void run_info(const Arguments& arguments) {
             {"spacing", as_array(info.index_to_world.spacing())},
             {"index_to_world", {rows[0], rows[1], rows[2], {0.0, 0.0, 0.0, 1.0}}},
             {"space", to_string(info.space)},
+            {"unit", to_string(info.unit)},
             {"slope", info.slope},
             {"intercept", info.intercept},
             {"min", range ? Json(range->min) : Json()},
             {"max", range ? Json(range->max) : Json()}};
   std::string text =
-      fmt::format("size            {}\ntype            {}\nvalues          {}\nspacing         {:g}\n"
+      fmt::format("size            {}\ntype            {}\nvalues          {}\nspacing         {:g}{}\n"
                   "space           {}\nindex to world  {:12g}\n                {:12g}\n                {:12g}",
                   fmt::join(as_array(info.size), " x "), to_string(info.type),
                   range ? fmt::format("{:g} to {:g}", range->min, range->max) : "none is finite",
-                  fmt::join(as_array(info.index_to_world.spacing()), " x "), to_string(info.space),
+                  fmt::join(as_array(info.index_to_world.spacing()), " x "),
+                  info.unit == Unit::none ? "" : fmt::format(" {}", to_string(info.unit)), to_string(info.space),
                   fmt::join(rows[0], " "), fmt::join(rows[1], " "), fmt::join(rows[2], " "));
   if (const std::optional<Lease>& lease = source.lease()) {
     json["version"] = lease->version();
@@ -110,7 +110,7 @@ void run_share(const Arguments& arguments) {
   const Context context(choose_device(arguments.device), arguments.budget);
   const Publisher publisher = [&] {
     ProgressBar bar("loading");
-    return Publisher(context, std::move(name), open_volume(arguments.source), {std::ref(bar)});
+    return Publisher(context, std::move(name), open_file(arguments), {std::ref(bar)});
   }();
   context.release_cached_memory();
   if (!publisher.notice().empty()) {

@@ -3,8 +3,7 @@
 #include "core/text.hpp"
 
 #include <cubrick/grow.hpp>
-#include <cubrick/isosurface.hpp>
-#include <cubrick/picture.hpp>
+#include <cubrick/io.hpp>
 #include <cubrick/sample.hpp>
 
 #include <string>
@@ -12,6 +11,15 @@
 namespace cubrick::cli {
 
 constexpr std::string_view kLivePrefix = "live:";
+
+/// For a file of bare voxels.
+struct RawArguments {
+  std::optional<Index3> size;
+  std::optional<VoxelType> type;
+  bool is_big_endian = false;
+  Vec3d spacing{1, 1, 1};
+  std::uint64_t offset = 0;
+};
 
 struct SliceArguments {
   Axis axis = Axis::z;
@@ -44,19 +52,21 @@ struct Arguments {
   bool verbose = false;
   bool follow = false;
   double level = 0;
+  ReadOptions reading;
+  RawArguments raw;
   IsosurfaceOptions surface;
   SliceArguments slice;
   RenderOptions picture;
   CertArguments certs;
-};
 
-/// In any letter case. `extension` is in lower case.
-inline bool has_extension(std::string_view path, std::string_view extension) {
-  return lowercase(path).ends_with(extension);
-}
+  [[nodiscard]] bool is_live() const { return source.starts_with(kLivePrefix); }
+  /// Whether an option says how to read a volume file.
+  [[nodiscard]] bool describes_file() const { return reading.frame || raw.size || raw.type; }
+};
 
 void run_devices(const Arguments& arguments);
 void run_info(const Arguments& arguments);
+void run_convert(const Arguments& arguments);
 void run_mesh(const Arguments& arguments);
 void run_slice(const Arguments& arguments);
 void run_render(const Arguments& arguments);

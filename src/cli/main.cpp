@@ -1,21 +1,11 @@
-#include "cli/commands.hpp"
 #include "cli/interruption.hpp"
-#include "cli/picture_options.hpp"
-#include "device/inventory.hpp"
+#include "cli/options.hpp"
 
-#include <cubrick/io.hpp>
-
-#include <CLI/CLI.hpp>
-
-#include <algorithm>
-#include <cmath>
 #include <csignal>
 #include <iostream>
 
+namespace cubrick::cli {
 namespace {
-
-using namespace cubrick;
-using cli::Arguments;
 
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
@@ -26,32 +16,19 @@ void report(std::string message) {
   std::cerr << "cubrick: " << message << '\n';
 }
 
-/// Makes a validator from a library function that throws InvalidArgument.
-template <class Parse> std::function<std::string(const std::string&)> accepted_by(Parse parse) {
-  return [parse](const std::string& text) -> std::string {
-    try {
-      std::ignore = parse(text);
-      return "";
-    } catch (const InvalidArgument& error) {
-      return error.what();
-    }
-  };
-}
-
-std::string check_level(const std::string& text) {
-  double level = 0;
-  return !text.empty() && CLI::detail::lexical_cast(text, level) && std::isfinite(level)
-             ? ""
-             : "give a finite number, such as 40.5";
-}
-
 /// What no single option can tell.
 void check_usage(const Arguments& arguments) {
-  if (arguments.follow && !arguments.source.starts_with(cli::kLivePrefix)) {
+  if (arguments.follow && !arguments.is_live()) {
     throw CLI::ValidationError("--follow", "only live:NAME has versions to follow");
   }
-  if (arguments.picture.window && cli::has_extension(arguments.output, ".npy")) {
+  if (arguments.picture.window && has_extension(arguments.output, {".npy"})) {
     throw CLI::ValidationError("--window", "only a .png picture has one");
+  }
+  if (arguments.raw.size.has_value() != arguments.raw.type.has_value()) {
+    throw CLI::ValidationError("bare voxels need both --size X,Y,Z and --dtype");
+  }
+  if (arguments.is_live() && arguments.describes_file()) {
+    throw CLI::ValidationError("--frame, --size and --dtype are for a file, not for live:NAME");
   }
   try {
     arguments.picture.validate();
@@ -60,114 +37,35 @@ void check_usage(const Arguments& arguments) {
   }
 }
 
-CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, const char* summary,
-                      void (*run)(const Arguments&)) {
-  CLI::App& command = *app.add_subcommand(name, summary)->callback([&arguments, run] {
-    check_usage(arguments);
-    run(arguments);
-  });
-  command.add_flag("--json", arguments.json, "Print the result as one JSON object");
-  return command;
-}
-
-void add_source(CLI::App& command, Arguments& arguments, const char* name = "SRC",
-                const char* help = "A volume file, or live:NAME") {
-  command.add_option(name, arguments.source, help)->required();
-  command.add_option("--device", arguments.device, "auto (default), cpu, cuda or cuda:N")
-      ->check(accepted_by(DeviceRequest::parse));
-  command
-      .add_option_function<std::string>(
-          "--budget", [&arguments](const std::string& size) { arguments.budget = Budget::parse(size); },
-          "The most memory to use on the device, such as 64MiB (default: 80% of what is available)")
-      ->check(accepted_by(Budget::parse));
-}
-
 void add_mesh_options(CLI::App& mesh, Arguments& arguments) {
   IsosurfaceOptions& surface = arguments.surface;
-  const auto add_choice = [&](const char* name, const char* usual, const char* other, const char* help,
-                              auto choose_other) {
-    mesh.add_option_function<std::string>(
-            name, [=](const std::string& word) { word == other ? choose_other() : void(); }, help)
-        ->check(CLI::IsMember({usual, other}));
-  };
-  mesh.add_option("--level", arguments.level, "The value on the surface")->required()->check(check_level);
-  mesh.add_option("-o,--output", arguments.output, "A .ply, .stl or .obj file")
-      ->required()
-      ->check(accepted_by(mesh_format_of));
-  add_choice("--space", "world", "index", "Coordinates of the vertices (default: world)",
-             [&surface] { surface.coordinates = Coordinates::index; });
-  add_choice("--inside", "above", "below", "Which values the surface encloses (default: above)",
-             [&surface] { surface.inside = Inside::below; });
+  add_level(mesh, "The value on the surface", arguments.level)->required();
+  add_output(mesh, arguments, "A .ply, .stl or .obj file",
+             [](std::string_view path) { std::ignore = mesh_format_of(path); });
+  add_choice(mesh, "--space", {"world", "index"}, "Coordinates of the vertices (default: world)", surface.coordinates);
+  add_choice(mesh, "--inside", {"above", "below"}, "Which values the surface encloses (default: above)",
+             surface.inside);
   mesh.add_flag("--close", surface.close, "Cap the surface at the border of the volume");
   mesh.add_flag("--normals", surface.normals, "Write vertex normals (PLY and OBJ)");
 }
 
-std::string check_distance(const std::string& text) {
-  double distance = 0;
-  return check_level(text).empty() && CLI::detail::lexical_cast(text, distance) && distance >= 0
-             ? ""
-             : "give a distance of zero or more";
+void add_convert_options(CLI::App& convert, Arguments& arguments) {
+  add_output(convert, arguments, "A .nii, .nii.gz, .nrrd or .npy file",
+             [](std::string_view path) { std::ignore = volume_format_of(path); });
 }
 
-void add_grow_options(CLI::App& grow, Arguments& arguments) {
-  cli::CertArguments& certs = arguments.certs;
-  CLI::App& seeds = *grow.add_option_group("Seeds")->require_option(1);
-  seeds.add_option("--count", certs.count, "Sample seeds for so many regions")->check(CLI::Range(1, 1'000'000));
-  seeds.add_option("--seeds", certs.queries, "A table of points to grow from");
-  grow.add_option("-o,--output", arguments.output, "A .yaml file")->required()->check([](const std::string& path) {
-    return cli::has_extension(path, ".yaml") || cli::has_extension(path, ".yml") ? "" : "give a .yaml or .yml file";
-  });
-  CLI::Option* level =
-      grow.add_option("--level", certs.occupied.level, "Voxels from this value up are occupied (default: all but zero)")
-          ->check(check_level);
-  grow.add_option_function<std::string>(
-          "--inside",
-          [&](const std::string& side) { certs.occupied.inside = side == "below" ? Inside::below : Inside::above; },
-          "Which side of the level is occupied (default: above)")
-      ->check(CLI::IsMember({"above", "below"}))
-      ->needs(level);
-  grow.add_option("--point-radius", certs.point_radius, "Makes each point of a cloud a ball")->check(check_distance);
-  grow.add_option_function<std::vector<double>>(
-          "--bounds",
-          [&](const std::vector<double>& n) { certs.growth.bounds = Bounds{{n[0], n[1], n[2]}, {n[3], n[4], n[5]}}; },
-          "X0,Y0,Z0,X1,Y1,Z1: the box that regions stay in")
-      ->delimiter(',')
-      ->expected(6)
-      ->allow_extra_args(false);
-  grow.add_option("--reach", certs.growth.reach, "How far a region may reach from its seed")->check(check_distance);
-  grow.add_option("--random-seed", certs.growth.random_seed, "Samples other seeds");
-}
-
-void add_cert_commands(CLI::App& app, Arguments& arguments) {
-  CLI::App& certs = *app.add_subcommand("certs", "Grow and query collision-free regions")->require_subcommand(1);
-  const auto add_query = [&](const char* name, const char* summary, void (*answer)(const Arguments&), const char* table,
-                             const char* row) -> CLI::App& {
-    CLI::App& command = add_command(certs, arguments, name, summary, answer);
-    add_source(command, arguments, "REGIONS", "A .yaml, .ine, .ext or .obj file");
-    command.add_option(table, arguments.certs.queries, std::string("CSV or .npy. A row is ") + row)->required();
-    command.add_option("--clearance", arguments.certs.options.clearance, "Moves every face inward")
-        ->check(check_distance);
-    command
-        .add_option_function<std::string>(
-            "--search",
-            [&arguments](const std::string& word) {
-              const Search chosen = word == "index" ? Search::index : Search::brute_force;
-              arguments.certs.options.search = word == "auto" ? Search::automatic : chosen;
-            },
-            "All give the same answers (default: auto)")
-        ->check(CLI::IsMember({"auto", "brute-force", "index"}));
-    return command;
-  };
-  add_query("locate", "Print the first region that holds each point", cli::run_certs_locate, "POINTS", "a point");
-  add_query("cover", "Print how far the regions cover each segment", cli::run_certs_cover, "SEGMENTS", "two points");
-  add_query("check", "Print how far each motion of a body is certified", cli::run_certs_check, "MOTIONS",
-            "two poses, each x,y,z,qx,qy,qz,qw")
-      .add_option("--body", arguments.certs.body, "An .obj file of convex parts")
-      ->required();
-  CLI::App& grow = add_command(certs, arguments, "grow", "Write free regions among obstacles", cli::run_certs_grow);
-  add_source(grow, arguments, "OBSTACLES",
-             "An .obj file, a MoveIt .yaml scene, a table of points, a volume or live:NAME");
-  add_grow_options(grow, arguments);
+/// Last first, as CLI11 takes them, and with "--size 64 64 32" as "--size 64,64,32".
+std::vector<std::string> words_of(std::span<char*> given) {
+  std::vector<std::string> words(given.begin(), given.end());
+  const auto is_count = [](const std::string& word) { return number_in<std::uint32_t>(word).has_value(); };
+  for (auto word = words.begin(); words.end() - word > 3; ++word) {
+    if (*word == "--size" && std::all_of(word + 1, word + 4, is_count)) {
+      word[1] += ',' + word[2] + ',' + word[3];
+      words.erase(word + 2, word + 4);
+    }
+  }
+  std::ranges::reverse(words);
+  return words;
 }
 
 int run(int argc, char** argv) {
@@ -176,26 +74,28 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", CUBRICK_VERSION);
   app.require_subcommand(0, 1);
 
-  add_command(app, arguments, "devices", "List the CPU and every GPU", cli::run_devices)
+  add_command(app, arguments, "devices", "List the CPU and every GPU", run_devices)
       .add_flag("-v,--verbose", arguments.verbose, "Add every property of each device");
-  add_source(add_command(app, arguments, "info", "Describe a volume", cli::run_info), arguments);
+  constexpr const char* any_volume = "A volume file, a folder of TIFF slices, or live:NAME";
+  add_volume_input(add_command(app, arguments, "info", "Describe a volume", run_info), arguments, "SRC", any_volume);
   const auto add_writer = [&](const char* name, const char* summary, void (*write)(const Arguments&),
                               auto add_options) {
     CLI::App& command = add_command(app, arguments, name, summary, write);
-    add_source(command, arguments);
+    add_volume_input(command, arguments, "SRC", any_volume, write == run_render);
     add_options(command, arguments);
     command.add_flag("--follow", arguments.follow, "Replace the output at each new version of a live volume");
   };
-  add_writer("mesh", "Write a volume's isosurface", cli::run_mesh, add_mesh_options);
-  add_writer("slice", "Write a slice of a volume", cli::run_slice, cli::add_slice_options);
-  add_writer("render", "Write a ray-cast picture of a volume", cli::run_render, cli::add_render_options);
-  CLI::App& share = add_command(app, arguments, "share", "Publish a volume until interrupted", cli::run_share);
-  add_source(share, arguments, "FILE", "A volume file");
+  add_writer("convert", "Save a volume as NIfTI, NRRD or a NumPy array", run_convert, add_convert_options);
+  add_writer("mesh", "Write a volume's isosurface", run_mesh, add_mesh_options);
+  add_writer("slice", "Write a slice of a volume", run_slice, add_slice_options);
+  add_writer("render", "Write a ray-cast picture of a volume", run_render, add_render_options);
+  CLI::App& share = add_command(app, arguments, "share", "Publish a volume until interrupted", run_share);
+  add_volume_input(share, arguments, "FILE", "A volume file, or a folder of TIFF slices");
   share.add_option("--name", arguments.name, "Readers find it as live:NAME")->required();
   add_cert_commands(app, arguments);
 
   try {
-    app.parse(argc, argv);
+    app.parse(words_of(std::span(argv, argc).subspan(1)));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
@@ -211,12 +111,25 @@ int run(int argc, char** argv) {
 
 } // namespace
 
+CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, const char* summary,
+                      void (*run)(const Arguments&)) {
+  CLI::App& command = *app.add_subcommand(name, summary)->callback([&arguments, run] {
+    check_usage(arguments);
+    run(arguments);
+  });
+  command.add_flag("--json", arguments.json, "Print the result as one JSON object");
+  return command;
+}
+
+} // namespace cubrick::cli
+
 int main(int argc, char** argv) {
+  using namespace cubrick::cli;
   std::ignore = std::signal(SIGXFSZ, SIG_IGN); // A file size limit becomes an error like a full disk.
   try {
     return run(argc, argv);
-  } catch (const Cancelled&) {
-    cli::Interruption::end_process();
+  } catch (const cubrick::Cancelled&) {
+    Interruption::end_process();
     return kFailed;
   } catch (const std::exception& error) {
     report(error.what());

@@ -26,6 +26,7 @@ struct Outcome {
 using Write = std::function<Outcome(const Source& source, const Monitor& monitor)>;
 
 void write_each_version(const Arguments& arguments, Source& source, std::string_view label, const Write& write) {
+  require_other_output(arguments);
   const Interruption interruption;
   try {
     do {
@@ -89,11 +90,28 @@ Volume take_slice(const Source& source, const SliceArguments& wanted, bool is_dr
 
 } // namespace
 
+void run_convert(const Arguments& arguments) {
+  Source opened(arguments, Effort::to_scan);
+  write_each_version(arguments, opened, "converting", [&](const Source& source, const Monitor& monitor) -> Outcome {
+    const VolumeInfo saved = write_volume(source.context(), source.volume(), arguments.output, monitor);
+    const bool loses_geometry = saved.index_to_world != source.volume().info().index_to_world &&
+                                volume_format_of(arguments.output) == VolumeFormat::npy;
+    const auto [x, y, z] = saved.size;
+    return {{{"size", {x, y, z}},
+             {"dtype", to_string(saved.type)},
+             {"space", to_string(saved.space)},
+             {"unit", to_string(saved.unit)}},
+            fmt::format("{}x{}x{} {} voxels", x, y, z, to_string(saved.type)),
+            loses_geometry ? "a NumPy array has no spacing, origin or direction: to keep them, save NIfTI or NRRD"
+                           : ""};
+  });
+}
+
 void run_mesh(const Arguments& arguments) {
   double opening = 0;
   Source opened = [&] {
     const ScopedTimer timer(opening);
-    return Source(arguments, "auto");
+    return Source(arguments, Effort::to_mesh);
   }();
   write_each_version(arguments, opened, "meshing", [&](const Source& source, const Monitor& monitor) -> Outcome {
     const Context& context = source.context();
@@ -117,9 +135,9 @@ void run_mesh(const Arguments& arguments) {
 }
 
 void run_slice(const Arguments& arguments) {
-  Source opened(arguments, "cpu"); // One pass over a file is not worth starting a GPU for.
+  Source opened(arguments, Effort::to_scan);
   write_each_version(arguments, opened, "slicing", [&](const Source& source, const Monitor& monitor) {
-    const bool is_drawn = has_extension(arguments.output, ".png");
+    const bool is_drawn = has_extension(arguments.output, {".png"});
     const Volume values = take_slice(source, arguments.slice, is_drawn, monitor);
     if (is_drawn) {
       const Image image = draw_slice(source.context(), values.view(), arguments.picture.window, arguments.slice.axis);
@@ -132,7 +150,7 @@ void run_slice(const Arguments& arguments) {
 }
 
 void run_render(const Arguments& arguments) {
-  Source opened(arguments, "auto");
+  Source opened(arguments, [&](const VolumeInfo& volume) { return Effort::to_render(volume, arguments.picture); });
   write_each_version(arguments, opened, "rendering", [&](const Source& source, const Monitor& monitor) {
     const Image image = render(source.context(), source.volume(), arguments.picture, monitor);
     write_png(arguments.output, image);

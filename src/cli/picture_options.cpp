@@ -1,42 +1,7 @@
-#include "cli/picture_options.hpp"
-
-#include "core/text.hpp"
-
-#include <CLI/CLI.hpp>
-
-#include <charconv>
-#include <cmath>
+#include "cli/options.hpp"
 
 namespace cubrick::cli {
 namespace {
-
-/// Thrown for text that is not of an option's form.
-struct Malformed : std::exception {};
-
-template <class T, class... Base> T number_in(std::string_view text, Base... base) {
-  text = trimmed(text);
-  text.remove_prefix(text.starts_with('+') ? 1 : 0);
-  T number{};
-  const auto [end, error] =
-      std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), number, base...);
-  if (error != std::errc{} || end != std::to_address(text.end()) || !std::isfinite(number)) {
-    throw Malformed();
-  }
-  return number;
-}
-
-std::vector<std::string_view> fields_in(std::string_view text, std::string_view separators, std::size_t count) {
-  std::vector<std::string_view> fields = split(text, separators);
-  if (fields.size() != count) {
-    throw Malformed();
-  }
-  return fields;
-}
-
-Vec3d vector_in(std::string_view text) {
-  const std::vector<std::string_view> fields = fields_in(text, ", ", 3);
-  return {number_in<double>(fields[0]), number_in<double>(fields[1]), number_in<double>(fields[2])};
-}
 
 Rgb colour_in(std::string_view text) {
   text = trimmed(text);
@@ -44,37 +9,14 @@ Rgb colour_in(std::string_view text) {
   if (text.size() != 6) {
     throw Malformed();
   }
-  const auto bits = number_in<std::uint32_t>(text, 16);
+  const auto bits = finite_in<std::uint32_t>(text, 16);
   return {static_cast<std::uint8_t>(bits >> 16), static_cast<std::uint8_t>(bits >> 8), static_cast<std::uint8_t>(bits)};
-}
-
-/// Adds an option whose text `take` reads, or refuses with Malformed.
-CLI::Option* add_parsed(CLI::App& command, const char* name, const std::string& form, const char* help,
-                        const std::function<void(std::string_view)>& take) {
-  const auto parse = [=](const std::string& text) {
-    try {
-      take(text);
-    } catch (const Malformed&) {
-      throw CLI::ValidationError(name, "give it as " + form);
-    }
-  };
-  return command.add_option_function<std::string>(name, parse, help)->type_name(form);
-}
-
-template <class Enum>
-CLI::Option* add_choice(CLI::App& command, const char* name, const std::vector<std::string>& words, const char* help,
-                        Enum& choice) {
-  const auto choose = [words, &choice](const std::string& word) {
-    choice = static_cast<Enum>(std::ranges::find(words, word) - words.begin());
-  };
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the option owns its function
-  return command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(words));
 }
 
 CLI::Option* add_window(CLI::App& command, Arguments& arguments, const char* help) {
   return add_parsed(command, "--window", "LOW,HIGH", help, [&arguments](std::string_view text) {
     const std::vector<std::string_view> ends = fields_in(text, ", ", 2);
-    arguments.picture.window = {number_in<double>(ends[0]), number_in<double>(ends[1])};
+    arguments.picture.window = {finite_in(ends[0]), finite_in(ends[1])};
   });
 }
 
@@ -82,14 +24,12 @@ CLI::Option* add_window(CLI::App& command, Arguments& arguments, const char* hel
 
 void add_slice_options(CLI::App& slice, Arguments& arguments) {
   SliceArguments& wanted = arguments.slice;
-  slice.add_option("-o,--output", arguments.output, "A .png picture, or a .npy file with the values")
-      ->required()
-      ->check([](const std::string& path) {
-        return has_extension(path, ".png") || has_extension(path, ".npy") ? "" : "give a .png or .npy file";
-      });
+  add_output(slice, arguments, "A .png picture, or a .npy file with the values", [](std::string_view path) {
+    return has_extension(path, {".png", ".npy"}) ? void() : throw InvalidArgument("give a .png or .npy file");
+  });
   CLI::Option* axis = add_choice(slice, "--axis", {"x", "y", "z"}, "The axis to cut (default: z)", wanted.axis);
   CLI::Option* index = add_parsed(slice, "--index", "INTEGER", "Where to cut it, from 0 (default: the middle)",
-                                  [&wanted](std::string_view text) { wanted.index = number_in<std::int64_t>(text); });
+                                  [&wanted](std::string_view text) { wanted.index = finite_in<std::int64_t>(text); });
   CLI::Option* normal = add_parsed(slice, "--normal", "X,Y,Z", "Cut across this world direction instead",
                                    [&wanted](std::string_view text) {
                                      wanted.normal = vector_in(text);
@@ -109,18 +49,12 @@ void add_slice_options(CLI::App& slice, Arguments& arguments) {
 
 void add_render_options(CLI::App& render, Arguments& arguments) {
   RenderOptions& options = arguments.picture;
-  render.add_option("-o,--output", arguments.output, "A .png file")->required()->check([](const std::string& path) {
-    return has_extension(path, ".png") ? "" : "give a .png file";
+  add_output(render, arguments, "A .png file", [](std::string_view path) {
+    return has_extension(path, {".png"}) ? void() : throw InvalidArgument("give a .png file");
   });
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
   add_choice(render, "--mode", {"shaded", "mip"}, "Shaded compositing (default), or maximum intensity", options.mode);
-  add_parsed(render, "--size", "WIDTHxHEIGHT", "In pixels (default: 1024x1024)", [&options](std::string_view text) {
-    const std::vector<std::string_view> sides = fields_in(text, "xX,", 2);
-    options.width = number_in<int>(sides[0]);
-    options.height = number_in<int>(sides[1]);
-  });
   const auto add_number = [&](const char* name, const char* help, double& number) {
-    add_parsed(render, name, "NUMBER", help, [&number](std::string_view text) { number = number_in<double>(text); });
+    add_parsed(render, name, "NUMBER", help, [&number](std::string_view text) { number = finite_in(text); });
   };
   add_number("--azimuth", "Degrees to the right of the front (default: 30)", options.azimuth);
   add_number("--elevation", "Degrees above the front (default: 15)", options.elevation);
@@ -130,8 +64,7 @@ void add_render_options(CLI::App& render, Arguments& arguments) {
              [&options](std::string_view text) {
                for (const std::string_view stop : split(text, ",")) {
                  const std::vector<std::string_view> fields = fields_in(stop, ":", 3);
-                 options.transfer.push_back(
-                     {number_in<double>(fields[0]), colour_in(fields[1]), number_in<double>(fields[2])});
+                 options.transfer.push_back({finite_in(fields[0]), colour_in(fields[1]), finite_in(fields[2])});
                }
                if (options.transfer.empty()) {
                  throw Malformed();

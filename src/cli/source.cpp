@@ -1,6 +1,8 @@
 #include "cli/source.hpp"
 
-#include <cubrick/io.hpp>
+#include "core/fail.hpp"
+
+#include <cubrick/detail/parallel.hpp>
 
 namespace cubrick::cli {
 namespace {
@@ -14,19 +16,36 @@ std::optional<LiveReader> attach_if_live(std::string_view source) {
   return LiveReader(source.substr(kLivePrefix.size()), head_start);
 }
 
-Device pick_device(std::string_view request, const std::optional<Lease>& lease, std::string_view automatic) {
-  if (lease && (request == "auto" || (request == "cuda" && lease->view().device.is_cuda()))) {
-    return lease->view().device;
-  }
-  return choose_device(request == "auto" ? automatic : request);
+bool stays_where_it_is(const Lease& lease, std::string_view request) {
+  return request == "auto" || (request == "cuda" && lease.view().device.is_cuda());
 }
 
 } // namespace
 
-Source::Source(const Arguments& arguments, std::string_view automatic)
+VolumeSource open_file(const Arguments& arguments) {
+  const RawArguments& raw = arguments.raw;
+  return raw.size && raw.type ? open_raw(arguments.source, {*raw.size, *raw.type, Affine::scaling(raw.spacing)},
+                                         raw.offset, raw.is_big_endian ? std::endian::big : std::endian::little)
+                              : open_volume(arguments.source, arguments.reading);
+}
+
+Context context_for(const Arguments& arguments, Effort effort) {
+  const bool stays = arguments.device == "auto" && !effort.is_worth_a_gpu(detail::thread_count());
+  return Context(stays ? Device::cpu() : choose_device(arguments.device), arguments.budget);
+}
+
+void require_other_output(const Arguments& arguments) {
+  if (std::error_code missing; std::filesystem::equivalent(arguments.source, arguments.output, missing)) {
+    fail<InvalidArgument>("'{}' is the input: write to another file", arguments.output);
+  }
+}
+
+Source::Source(const Arguments& arguments, const std::function<Effort(const VolumeInfo&)>& effort)
     : reader_(attach_if_live(arguments.source)), lease_(reader_ ? std::optional(reader_->lease()) : std::nullopt),
-      context_(pick_device(arguments.device, lease_, automatic), arguments.budget),
-      volume_(lease_ ? VolumeSource(*lease_) : open_volume(arguments.source)) {}
+      volume_(lease_ ? VolumeSource(*lease_) : open_file(arguments)),
+      context_(lease_ && stays_where_it_is(*lease_, arguments.device)
+                   ? Context(lease_->view().device, arguments.budget)
+                   : context_for(arguments, effort(volume_.info()))) {}
 
 bool Source::advance(const std::stop_token& stop) {
   constexpr std::chrono::milliseconds between_looks{50};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
+#include "cli/effort.hpp"
 
 #include <cubrick/live.hpp>
 #include <cubrick/volume.hpp>
@@ -9,11 +10,20 @@
 
 namespace cubrick::cli {
 
+/// The volume file that the arguments name and describe.
+VolumeSource open_file(const Arguments& arguments);
+
+/// `--device auto` starts a GPU only if that pays.
+Context context_for(const Arguments& arguments, Effort effort);
+
+/// Throws InvalidArgument if the output is the file that the command reads.
+void require_other_output(const Arguments& arguments);
+
 /// A command's SRC, open for reading, and the context to work on it.
 class Source {
 public:
-  /// For a live volume, `--device auto` means the device that holds it. For a file it means `automatic`.
-  Source(const Arguments& arguments, std::string_view automatic);
+  /// For a live volume, `--device auto` means the device that holds it.
+  Source(const Arguments& arguments, const std::function<Effort(const VolumeInfo&)>& effort);
 
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const VolumeSource& volume() const { return volume_; }
@@ -27,8 +37,8 @@ public:
 private:
   std::optional<LiveReader> reader_;
   std::optional<Lease> lease_;
-  Context context_;
   VolumeSource volume_;
+  Context context_;
 };
 
 } // namespace cubrick::cli

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +32,26 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
     start = text.find_first_not_of(separators, end);
   }
   return pieces;
+}
+
+/// Whether a name ends in one of the endings, which are in lower case, in any letter case.
+inline bool has_extension(std::string_view name, std::initializer_list<std::string_view> endings) {
+  return std::ranges::any_of(endings, [lower = lowercase(name)](auto ending) { return lower.ends_with(ending); });
+}
+
+/// Nothing unless the whole text is a T. A floating-point one may be "nan" or "inf".
+template <class T = double, class... Base> std::optional<T> number_in(std::string_view text, Base... base) {
+  text.remove_prefix(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
+  T number{};
+  const auto [end, error] =
+      std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), number, base...);
+  return error == std::errc{} && end == std::to_address(text.end()) ? std::optional(number) : std::nullopt;
+}
+
+/// Without UTF-8's byte-order mark.
+inline std::string_view unmarked(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
 }
 
 } // namespace cubrick

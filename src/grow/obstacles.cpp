@@ -162,9 +162,8 @@ Growth Obstacles::grow(std::span<const Vec3d> seeds, const GrowOptions& options)
 }
 
 Growth Obstacles::grow(std::size_t count, const GrowOptions& options) const {
-  constexpr std::size_t most_regions = 1'000'000;
-  if (count > most_regions) {
-    fail<LimitExceeded>("cannot grow {} regions at once: the most is {}", count, most_regions);
+  if (count > Growth::kMostRegions) {
+    fail<LimitExceeded>("cannot grow {} regions at once: the most is {}", count, Growth::kMostRegions);
   }
   validate(options);
   const Bounds bounds = bounds_for(*tree_, {}, options);

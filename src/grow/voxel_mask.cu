@@ -1,5 +1,6 @@
 #include "grow/voxel_mask.hpp"
 
+#include "device/backend.hpp"
 #include "volume/access.hpp"
 
 #include <cubrick/for_each.hpp>
@@ -183,11 +184,14 @@ std::shared_ptr<ObstacleTree> VoxelMask::tree_of(const BrickBits& bricks, const 
   Buffer<std::uint64_t> ends(context_, bricks.words.size());
   CutWord cut{bricks.origins.data(), bricks.words.data(), except, grid_, ends.data(), nullptr};
   for_each(context_, std::ssize(ends), cut);
-  const std::uint64_t count = reduce(context_, ends, std::uint64_t{0});
+  inclusive_scan(context_, ends, ends);
+  std::uint64_t count = 0;
+  if (!ends.empty()) {
+    context_.backend().copy_out(&count, ends.data() + ends.size() - 1, sizeof count);
+  }
   if (count > INT32_MAX) {
     throw LimitExceeded("cannot grow regions among occupied voxels that make over 2,147,483,647 boxes");
   }
-  inclusive_scan(context_, ends, ends);
   Buffer<NodeBox> leaves(context_, count);
   cut.boxes = leaves.data();
   for_each(context_, count > 0 ? std::ssize(ends) : 0, cut);

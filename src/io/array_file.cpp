@@ -7,108 +7,196 @@
 namespace cubrick::io {
 namespace {
 
-[[noreturn]] void fail_surplus() {
-  throw FileError("it holds more data than its header describes: check the sizes, type and skips");
-}
-
-std::unique_ptr<ByteSource> open_at_voxels(const VolumeInfo& info, const ArrayLayout& layout) {
-  const auto open = [&] {
-    try {
-      return open_bytes(layout.file, layout.offset, layout.compression);
-    } catch (const FileError& error) {
-      fail<FileError>("its data file '{}' cannot be opened: {}", layout.file.string(), error.what());
-    }
-  };
-  std::uint64_t skip = layout.skip;
-  if (layout.skip == ArrayLayout::kAtEnd) {
-    const std::uint64_t total = open()->skip(UINT64_MAX);
-    skip = total - std::min<std::uint64_t>(total, info.bytes());
-  }
-  std::unique_ptr<ByteSource> source = open();
-  source->skip(skip); // If the file is shorter, no voxel will be found.
-  if (std::cmp_greater(layout.as_text ? info.voxels() : info.bytes(), source->most_bytes_left())) {
-    fail<FileError>("it is truncated: its header describes {}x{}x{} {} voxels, but there is room for only {} bytes",
-                    info.size.x, info.size.y, info.size.z, to_string(info.type), source->most_bytes_left());
-  }
-  return source;
-}
-
-class BinaryArray final : public VolumeFile {
+/// Turns numbers in text into their bytes.
+class ParsedNumbers final : public ByteSource {
 public:
-  BinaryArray(const VolumeInfo& info, const ArrayLayout& layout)
-      : VolumeFile(info), source_(open_at_voxels(info, layout)), swap_(layout.byte_order != std::endian::native),
-        ends_data_(layout.ends_data) {}
+  ParsedNumbers(std::unique_ptr<ByteSource> text, StoredType type)
+      : most_bytes_(text->most_bytes_left() * stored_bytes(type)), text_(std::move(text)), type_(type),
+        field_(fmt::format("{} data", to_string(type))) {}
 
-  void read(std::span<std::byte> layers) override {
-    const std::size_t bytes = source_->read(layers);
-    done_ += static_cast<std::int64_t>(bytes);
-    if (bytes < layers.size()) {
-      fail<FileError>("it is truncated: it holds {} of the {} bytes of voxels that its header describes", done_,
-                      info().bytes());
-    }
-    if (swap_) {
-      with_voxel_type(info().type, [&]<class T>(T) {
-        for (auto voxel = layers.begin(); voxel != layers.end(); voxel += sizeof(T)) {
-          std::reverse(voxel, voxel + sizeof(T));
-        }
-      });
-    }
-    if (ends_data_ && done_ == info().bytes()) {
-      require_end();
+  std::size_t read(std::span<std::byte> target) override {
+    switch (type_) {
+    case StoredType::int64: return parse<std::int64_t>(target);
+    case StoredType::uint64: return parse<std::uint64_t>(target);
+    default: return with_voxel_type(voxel_type_for(type_), [&]<class T>(T) { return parse<T>(target); });
     }
   }
+
+  [[nodiscard]] std::uint64_t most_bytes_left() const override { return most_bytes_; }
 
 private:
-  /// Reading to the end also checks a compressed stream's checksum. Some writers add a line end.
-  void require_end() {
-    std::string rest(3, '\0');
-    rest.resize(source_->read(std::as_writable_bytes(std::span(rest))));
-    if (!rest.empty() && rest != "\n" && rest != "\r\n") {
-      fail_surplus();
+  template <class T> std::size_t parse(std::span<std::byte> target) {
+    std::size_t filled = 0;
+    for (std::string_view word; filled + sizeof(T) <= target.size() && !(word = text_.word()).empty();
+         filled += sizeof(T)) {
+      const T number = parse_number<T>(word, field_);
+      std::memcpy(&target[filled], &number, sizeof number);
     }
+    return filled;
   }
 
-  std::unique_ptr<ByteSource> source_;
-  bool swap_;
-  bool ends_data_;
-  std::int64_t done_ = 0;
+  std::uint64_t most_bytes_;
+  TextReader text_;
+  StoredType type_;
+  std::string field_;
 };
 
-class TextArray final : public VolumeFile {
+/// All of an array's numbers, from file after file. It gives what is asked, or throws.
+class ArrayBytes final : public ByteSource {
 public:
-  TextArray(const VolumeInfo& info, const ArrayLayout& layout)
-      : VolumeFile(info), text_(open_at_voxels(info, layout)) {}
-
-  void read(std::span<std::byte> layers) override {
-    const std::string field = fmt::format("{} data", to_string(info().type));
-    with_voxel_type(info().type, [&]<class T>(T) {
-      for (std::size_t offset = 0; offset < layers.size(); offset += sizeof(T), ++done_) {
-        const std::string word = text_.word();
-        if (word.empty()) {
-          fail<FileError>("it is truncated: it holds {} of the {} values that its header describes", done_,
-                          info().voxels());
-        }
-        const T value = parse_number<T>(word, field);
-        std::memcpy(&layers[offset], &value, sizeof value);
-      }
-    });
-    if (done_ == info().voxels() && !text_.word().empty()) {
-      fail_surplus();
+  explicit ArrayBytes(ArrayLayout layout)
+      : layout_(std::move(layout)), numbers_(count_numbers(layout_.axes)),
+        share_(numbers_ / layout_.files.size() * stored_bytes(layout_.type)) {
+    const std::size_t files = layout_.files.size();
+    std::uint64_t slower = 1; // A file holds whole runs of the faster axes.
+    for (auto axis = layout_.axes.rbegin(); axis != layout_.axes.rend() && files % slower == 0 && slower < files;
+         ++axis) {
+      slower *= axis->length;
+    }
+    if (slower % files != 0) {
+      fail<FileError>("its {} data files do not match its sizes", files);
+    }
+    for (file_ = files; file_ > 0;) { // A missing one is better found now than after hours.
+      --file_;
+      open();
     }
   }
 
+  std::size_t read(std::span<std::byte> target) override {
+    advance(target.size(),
+            [&](std::uint64_t done, std::uint64_t bytes) { return source_->read(target.subspan(done, bytes)); });
+    return target.size();
+  }
+
+  std::uint64_t skip(std::uint64_t bytes) override {
+    advance(bytes, [&](std::uint64_t /*done*/, std::uint64_t step) { return source_->skip(step); });
+    return bytes;
+  }
+
+  [[nodiscard]] std::uint64_t most_bytes_left() const override {
+    return (layout_.files.size() - file_) * share_ - used_;
+  }
+
 private:
-  TextReader text_;
-  std::int64_t done_ = 0;
+  [[nodiscard]] std::string subject() const {
+    return layout_.files.size() == 1 ? "it"
+                                     : fmt::format("its data file '{}'", layout_.files[file_].filename().string());
+  }
+
+  [[nodiscard]] std::unique_ptr<ByteSource> open_past_lines() const try {
+    std::uint64_t offset = layout_.offset;
+    if (layout_.skipped_lines > 0) {
+      TextReader text(open_bytes(layout_.files[file_], offset));
+      for (std::uint32_t line = 0; line < layout_.skipped_lines && text.skip_line(); ++line) {
+      }
+      offset += text.position();
+    }
+    return open_bytes(layout_.files[file_], offset, layout_.compression);
+  } catch (const FileError& error) {
+    fail<FileError>("its data file '{}' cannot be opened: {}", layout_.files[file_].string(), error.what());
+  }
+
+  void open() {
+    source_ = open_past_lines();
+    const bool at_end = layout_.skip == ArrayLayout::kAtEnd;
+    if (at_end) {
+      require_room(source_->most_bytes_left());
+      const std::uint64_t total = open_past_lines()->skip(UINT64_MAX);
+      require_room(total);
+      source_->skip(total - share_);
+    } else {
+      require_room(source_->most_bytes_left() - std::min<std::uint64_t>(source_->most_bytes_left(), layout_.skip));
+      source_->skip(layout_.skip); // If the file is shorter, no number will be found.
+    }
+    if (layout_.as_text) {
+      source_ = std::make_unique<ParsedNumbers>(std::move(source_), layout_.type);
+    }
+  }
+
+  void require_room(std::uint64_t room) const {
+    if (room < (layout_.as_text ? numbers_ / layout_.files.size() : share_)) {
+      std::string sizes;
+      for (const FileAxis& axis : layout_.axes) {
+        sizes += fmt::format("{}{}", sizes.empty() ? "" : "x", axis.length);
+      }
+      fail<FileError>(
+          "{} is truncated, or its sizes are wrong: it has room for only {} bytes, and {} {} voxels are due", subject(),
+          room, sizes, to_string(layout_.type));
+    }
+  }
+
+  template <class Move> void advance(std::uint64_t bytes, Move move) {
+    for (std::uint64_t done = 0; done < bytes;) {
+      if (used_ == share_) {
+        used_ = 0;
+        ++file_;
+        open();
+      }
+      const std::uint64_t step = std::min(bytes - done, share_ - used_);
+      const std::uint64_t moved = move(done, step);
+      used_ += moved;
+      done += moved;
+      if (moved < step) {
+        const std::uint64_t each = stored_bytes(layout_.type);
+        fail<FileError>("{} is truncated: it holds {} of the {} values that are due", subject(), used_ / each,
+                        share_ / each);
+      }
+      if (used_ == share_ && layout_.ends_data) {
+        require_end();
+      }
+    }
+  }
+
+  /// Reading to the end also checks a compressed stream's checksum. Some writers add a line end.
+  void require_end() {
+    std::string rest(sizeof(double), '\0');
+    rest.resize(source_->read(std::as_writable_bytes(std::span(rest))));
+    if (!rest.empty() && (layout_.as_text || (rest != "\n" && rest != "\r\n"))) {
+      fail<FileError>("{} holds more data than is due: check the sizes, type and skips", subject());
+    }
+  }
+
+  ArrayLayout layout_;
+  std::uint64_t numbers_;
+  /// The bytes of numbers in each file, and how many of the current one's are used.
+  std::uint64_t share_;
+  std::uint64_t used_ = 0;
+  std::size_t file_ = 0;
+  std::unique_ptr<ByteSource> source_;
+};
+
+class ArrayFile final : public VolumeFile {
+public:
+  ArrayFile(const VolumeInfo& info, const ArrayLayout& layout, Frame frame)
+      : VolumeFile(info), type_(layout.type), byte_order_(layout.as_text ? std::endian::native : layout.byte_order) {
+    const std::vector<std::int64_t> place = place_of(frame, layout.axes);
+    source_ = pick_frame(std::make_unique<ArrayBytes>(layout), stored_bytes(type_), layout.axes, place);
+  }
+
+  void read(std::span<std::byte> layers) override {
+    source_->read(room_for_stored(type_, layers));
+    decode(type_, byte_order_, layers);
+  }
+
+private:
+  StoredType type_;
+  std::endian byte_order_;
+  std::unique_ptr<ByteSource> source_;
 };
 
 } // namespace
 
-std::unique_ptr<VolumeFile> open_array(const VolumeInfo& info, const ArrayLayout& layout) {
-  if (layout.as_text) {
-    return std::make_unique<TextArray>(info, layout);
+std::unique_ptr<VolumeFile> open_array(VolumeInfo info, const ArrayLayout& layout, Frame frame) {
+  std::vector<std::int64_t> size;
+  for (const FileAxis& axis : layout.axes) {
+    if (axis.is_spatial()) {
+      size.push_back(axis.length);
+    }
   }
-  return std::make_unique<BinaryArray>(info, layout);
+  size.resize(3, 1);
+  info.size = {size[0], size[1], size[2]};
+  info.type = voxel_type_for(layout.type);
+  return std::make_unique<ArrayFile>(info, layout, frame);
 }
 
 } // namespace cubrick::io

@@ -1,16 +1,16 @@
 #include "io/byte_source.hpp"
 
-#include "core/descriptor.hpp"
 #include "core/fail.hpp"
 
 #include <bzlib.h>
 #include <fcntl.h>
+#include <isa-l/igzip_lib.h>
 #include <sys/stat.h>
 #include <tbb/parallel_for.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 namespace cubrick::io {
@@ -37,9 +37,10 @@ public:
   /// From the page cache a read is a copy, which one thread cannot make at the speed of memory.
   std::size_t read(std::span<std::byte> target) override {
     const std::size_t bytes = std::min<std::uint64_t>(target.size(), most_bytes_left());
-    tbb::parallel_for(std::size_t{0}, bytes, kBlockBytes, [&](std::size_t first) {
-      read_at(position_ + first, target.subspan(first, std::min(kBlockBytes, bytes - first)));
-    });
+    const auto read_block = [&](std::size_t first) {
+      read_at(file_, position_ + first, target.subspan(first, std::min(kBlockBytes, bytes - first)));
+    };
+    bytes <= kBlockBytes ? read_block(0) : tbb::parallel_for(std::size_t{0}, bytes, kBlockBytes, read_block);
     position_ += bytes;
     return bytes;
   }
@@ -53,17 +54,6 @@ public:
   [[nodiscard]] std::uint64_t most_bytes_left() const override { return size_ - std::min(position_, size_); }
 
 private:
-  void read_at(std::uint64_t position, std::span<std::byte> target) const {
-    while (!target.empty()) {
-      const ssize_t bytes = pread(file_.get(), target.data(), target.size(), static_cast<off_t>(position));
-      if (bytes <= 0) {
-        throw FileError(bytes < 0 ? errno_text() : "it was truncated while it was being read");
-      }
-      position += bytes;
-      target = target.subspan(bytes);
-    }
-  }
-
   Descriptor file_;
   std::uint64_t size_ = 0;
   std::uint64_t position_ = 0;
@@ -74,16 +64,20 @@ struct Deflate {
   /// The most that the format can expand.
   static constexpr std::uint64_t kGreatestRatio = 1032;
   static constexpr std::byte kFirstByte{0x1f};
-  z_stream stream{};
+  inflate_state stream;
 
-  bool start() { return inflateInit2(&stream, MAX_WBITS + 32) == Z_OK; } // +32 accepts gzip and zlib.
-  void stop() { inflateEnd(&stream); }
+  bool start(std::byte first) {
+    isal_inflate_init(&stream);
+    stream.crc_flag = first == kFirstByte ? ISAL_GZIP : ISAL_ZLIB;
+    return true;
+  }
+  void stop() {}
   bool step() {
-    const int status = inflate(&stream, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) { // The last only means no progress.
-      fail<FileError>("its compressed data is damaged ({})", stream.msg != nullptr ? stream.msg : zError(status));
+    if (const int status = isal_inflate(&stream); status != ISAL_DECOMP_OK) {
+      fail<FileError>("its compressed data is damaged{}",
+                      status == ISAL_INCORRECT_CHECKSUM ? ": its checksum fails" : ", or neither gzip nor zlib");
     }
-    return status == Z_STREAM_END;
+    return stream.block_state == ISAL_BLOCK_FINISH;
   }
 };
 
@@ -92,7 +86,7 @@ struct Bzip2 {
   static constexpr std::byte kFirstByte{'B'};
   bz_stream stream{};
 
-  bool start() { return BZ2_bzDecompressInit(&stream, 0, 0) == BZ_OK; }
+  bool start(std::byte /*first*/) { return BZ2_bzDecompressInit(&stream, 0, 0) == BZ_OK; }
   void stop() { BZ2_bzDecompressEnd(&stream); }
   bool step() {
     const int status = BZ2_bzDecompress(&stream);
@@ -119,7 +113,7 @@ public:
     std::size_t filled = 0;
     while (filled < target.size()) {
       if (input_.empty()) {
-        input_ = std::span(block_).first(file_.read(block_));
+        refill();
       }
       if (stream_ended_) {
         if (input_.empty() || input_.front() != Codec::kFirstByte) {
@@ -146,22 +140,40 @@ public:
   [[nodiscard]] std::uint64_t most_bytes_left() const override { return most_bytes_; }
 
 private:
+  void refill() {
+    std::memmove(block_.data(), input_.data(), input_.size());
+    input_ = std::span(block_).first(input_.size() + file_.read(std::span(block_).subspan(input_.size())));
+  }
+
   void start() {
-    codec_.stream = {};
-    if (!codec_.start()) {
+    if (input_.size() < kBlockBytes / 2) { // ISA-L forgets a header's flags between two pieces of input.
+      refill();
+    }
+    if (!codec_.start(block_[input_.data() - block_.data()])) {
       throw OutOfMemory("cannot start decompressing: the host is out of memory");
     }
   }
 
   FileSource file_;
   std::uint64_t most_bytes_;
-  Codec codec_;
+  Codec codec_{};
   std::vector<std::byte> block_ = std::vector<std::byte>(kBlockBytes);
-  std::span<std::byte> input_;
+  std::span<std::byte> input_{block_.data(), 0};
   bool stream_ended_ = false;
 };
 
 } // namespace
+
+void read_at(const Descriptor& file, std::uint64_t position, std::span<std::byte> target) {
+  while (!target.empty()) {
+    const ssize_t bytes = pread(file.get(), target.data(), target.size(), static_cast<off_t>(position));
+    if (bytes <= 0) {
+      throw FileError(bytes < 0 ? errno_text() : "it was truncated while it was being read");
+    }
+    position += bytes;
+    target = target.subspan(bytes);
+  }
+}
 
 std::uint64_t ByteSource::skip(std::uint64_t bytes) {
   std::vector<std::byte> block(std::min<std::uint64_t>(bytes, kBlockBytes));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/descriptor.hpp"
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -26,6 +28,9 @@ public:
   /// No more than this many bytes can come.
   [[nodiscard]] virtual std::uint64_t most_bytes_left() const = 0;
 };
+
+/// Fills all of `target`, or throws FileError.
+void read_at(const Descriptor& file, std::uint64_t position, std::span<std::byte> target);
 
 /// The decompressed contents of a file from `offset` on.
 std::unique_ptr<ByteSource> open_bytes(const std::filesystem::path& path, std::uint64_t offset = 0,

@@ -63,17 +63,20 @@ VolumeSource source_of(const std::filesystem::path& path, const Open& open) {
 
 } // namespace
 
-VolumeSource open_volume(const std::filesystem::path& path) {
-  return source_of(path, [file = anchored(path)] { return io::open_by_extension(file); });
+VolumeSource open_volume(const std::filesystem::path& path, const ReadOptions& options) {
+  return source_of(path, [file = anchored(path), options] { return io::open_by_extension(file, options.frame); });
 }
 
-VolumeSource open_raw(const std::filesystem::path& path, const VolumeInfo& info, std::uint64_t offset) {
+VolumeSource open_raw(const std::filesystem::path& path, const VolumeInfo& info, std::uint64_t offset,
+                      std::endian byte_order) {
   info.validate();
-  io::ArrayLayout layout;
-  layout.file = anchored(path);
-  layout.compression = lowercase(path.extension().string()) == ".gz" ? io::Compression::deflate : io::Compression::none;
+  io::ArrayLayout layout{.axes = {{info.size.x}, {info.size.y}, {info.size.z}},
+                         .type = io::stored_as(info.type),
+                         .files = {anchored(path)}};
+  layout.compression = has_extension(path.native(), {".gz"}) ? io::Compression::deflate : io::Compression::none;
   layout.skip = static_cast<std::int64_t>(std::min<std::uint64_t>(offset, INT64_MAX));
-  return source_of(path, [=] { return io::open_array(info, layout); });
+  layout.byte_order = byte_order;
+  return source_of(path, [=] { return io::open_array(info, layout, {}); });
 }
 
 Volume read_volume(const Context& context, const std::filesystem::path& path, const Monitor& monitor) {

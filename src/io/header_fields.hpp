@@ -60,4 +60,13 @@ private:
   std::size_t bytes_ = 0;
 };
 
+inline std::size_t axis_count(const HeaderFields& fields, std::string_view name) {
+  constexpr int most = 16;
+  const int count = parse_number<int>(fields.required(name), name);
+  if (count < 1 || count > most) {
+    fail<FileError>("its {} is {}, where 1 to {} is due", name, count, most);
+  }
+  return count;
+}
+
 } // namespace cubrick::io

@@ -1,5 +1,5 @@
+#include "io/data_files.hpp"
 #include "io/header_fields.hpp"
-#include "io/text_reader.hpp"
 #include "io/volume_file.hpp"
 
 #include <array>
@@ -27,23 +27,26 @@ bool flag(const HeaderFields& fields, std::initializer_list<std::string_view> na
   return value ? value->find_first_of("Tt1") == 0 : otherwise;
 }
 
-VoxelType voxel_type(std::string_view name) {
-  constexpr std::array<std::string_view, 8> spellings{"met_char",   "met_uchar",        "met_short",
-                                                      "met_ushort", "met_int,met_long", "met_uint,met_ulong",
-                                                      "met_float",  "met_double"};
-  return voxel_type_spelled(name, spellings);
+ArrayLayout array_of(const HeaderFields& fields) {
+  constexpr std::array<std::string_view, 10> spellings{
+      "met_char",           "met_uchar", "met_short",  "met_ushort",    "met_int,met_long",
+      "met_uint,met_ulong", "met_float", "met_double", "met_long_long", "met_ulong_long"};
+  constexpr std::string_view of_channels = "_ARRAY";
+  std::string_view type = fields.required("ElementType");
+  type.remove_suffix(type.ends_with(of_channels) ? of_channels.size() : 0);
+  ArrayLayout layout{.axes = {{fields.number<std::int64_t>("ElementNumberOfChannels", 1), "channels"}},
+                     .type = stored_type_spelled(type, spellings),
+                     .files = {}};
+  for (const std::int64_t size :
+       parse_numbers<std::int64_t>(fields.required("DimSize"), axis_count(fields, "NDims"), "DimSize")) {
+    layout.axes.push_back({size, layout.axes.size() > 3 ? "time points" : ""});
+  }
+  return layout;
 }
 
 VolumeInfo describe(const HeaderFields& fields) {
-  const std::size_t axes = parse_number<std::uint8_t>(fields.required("NDims"), "NDims");
-  auto sizes = parse_numbers<std::int64_t>(fields.required("DimSize"), axes, "DimSize");
-  for (std::size_t axis = 3; axis < axes; ++axis) {
-    require_single(sizes[axis], "frames");
-  }
-  require_single(fields.number<std::int64_t>("ElementNumberOfChannels", 1), "channels");
-  sizes.resize(3, 1);
-
-  VolumeInfo info{{sizes[0], sizes[1], sizes[2]}, voxel_type(fields.required("ElementType"))};
+  const std::size_t axes = axis_count(fields, "NDims");
+  VolumeInfo info;
   info.space = Space::lps;
   info.slope = fields.number("ElementToIntensityFunctionSlope", 1.0);
   info.intercept = fields.number("ElementToIntensityFunctionOffset", 0.0);
@@ -69,15 +72,13 @@ VolumeInfo describe(const HeaderFields& fields) {
 
 } // namespace
 
-std::unique_ptr<VolumeFile> open_metaimage(const std::filesystem::path& path) {
+std::unique_ptr<VolumeFile> open_metaimage(const std::filesystem::path& path, Frame frame) {
   TextReader text(open_bytes(path));
   const HeaderFields fields = read_fields(text);
   const std::string_view data_file = fields.required("ElementDataFile");
-  require_one_data_file(data_file);
-
-  ArrayLayout layout;
+  ArrayLayout layout = array_of(fields);
   const bool attached = lowercase(data_file) == "local";
-  layout.file = attached ? path : path.parent_path() / data_file;
+  layout.files = attached ? std::vector{path} : data_files(data_file, text, path.parent_path());
   layout.offset = attached ? text.position() : 0;
   layout.as_text = !flag(fields, {"BinaryData"}, true);
   layout.compression = flag(fields, {"CompressedData"}, false) ? Compression::deflate : Compression::none;
@@ -91,7 +92,7 @@ std::unique_ptr<VolumeFile> open_metaimage(const std::filesystem::path& path) {
   } else if (header_bytes < 0) {
     fail<FileError>("its HeaderSize, {}, is invalid: it must be 0 or more, or -1 for binary data", header_bytes);
   }
-  return open_array(describe(fields), layout);
+  return open_array(describe(fields), layout, frame);
 }
 
 } // namespace cubrick::io

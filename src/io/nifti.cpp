@@ -1,4 +1,5 @@
 #include "io/text.hpp"
+#include "io/units.hpp"
 #include "io/volume_file.hpp"
 
 #include <nifti2_io.h>
@@ -22,7 +23,7 @@ Compression compression_of(const fs::path& path) {
 /// that is most like `path` is taken.
 fs::path pair_member(fs::path path, std::string_view lower, std::string_view upper) {
   std::string gzip_suffix;
-  if (lowercase(path.extension().string()) == ".gz") {
+  if (has_extension(path.native(), {".gz"})) {
     gzip_suffix = path.extension();
     path.replace_extension();
   }
@@ -38,12 +39,26 @@ fs::path pair_member(fs::path path, std::string_view lower, std::string_view upp
   fail<FileError>("the other file of its pair, '{}', is missing", path.replace_extension(lower).string());
 }
 
-VoxelType voxel_type(int code, int bits) {
-  const VoxelType type = voxel_type_spelled(nifti_datatype_string(code));
-  if (bits != 8 * voxel_bytes(type)) {
-    fail<FileError>("its header is inconsistent: {} voxels cannot have {} bits", to_string(type), bits);
+template <class Header> ArrayLayout array_of(const Header& header) {
+  if (header.dim[0] < 1 || header.dim[0] > 7) {
+    fail<FileError>("its header is inconsistent: it claims {} dimensions", header.dim[0]);
   }
-  return type;
+  constexpr std::array<std::string_view, 2> colours{"", "rgb24,rgba32"};
+  const int channels = header.datatype == DT_RGBA32 ? 4 : 1 + 2 * static_cast<int>(header.datatype == DT_RGB24);
+  ArrayLayout layout{.axes = {{channels, "channels"}},
+                     .type = stored_type_spelled(nifti_datatype_string(header.datatype), colours),
+                     .files = {}};
+  if (header.bitpix != 8 * stored_bytes(layout.type) * channels) {
+    fail<FileError>("its header is inconsistent: {} voxels cannot have {} bits", to_string(layout.type), header.bitpix);
+  }
+  for (int axis = 1; axis <= header.dim[0]; ++axis) {
+    if (axis <= 3) {
+      layout.axes.push_back({header.dim[axis]});
+    } else if (header.dim[axis] != 0) { // Some writers mark an unused axis so.
+      layout.axes.push_back({header.dim[axis], axis == 4 ? "time points" : "components"});
+    }
+  }
+  return layout;
 }
 
 /// The sform if there is one, else the qform, else the bare spacing.
@@ -69,15 +84,9 @@ template <class Header> Affine index_to_world(const Header& header) {
 }
 
 template <class Header> VolumeInfo describe(const Header& header) {
-  if (header.dim[0] < 1 || header.dim[0] > 7) {
-    fail<FileError>("its header is inconsistent: it claims {} dimensions", header.dim[0]);
-  }
-  const auto length = [&](int axis) { return axis <= header.dim[0] ? std::int64_t{header.dim[axis]} : 1; };
-  for (int axis = 4; axis <= 7; ++axis) {
-    require_single(length(axis), axis == 4 ? "time points" : "values in each voxel");
-  }
-  VolumeInfo info{
-      {length(1), length(2), length(3)}, voxel_type(header.datatype, header.bitpix), index_to_world(header)};
+  const std::size_t unit = XYZT_TO_SPACE(header.xyzt_units);
+  VolumeInfo info{.index_to_world = index_to_world(header),
+                  .unit = unit < kNiftiUnits.size() ? kNiftiUnits[unit] : Unit::none};
   info.space = header.sform_code > 0 || header.qform_code > 0 ? Space::ras : Space::none;
   if (std::isfinite(header.scl_slope) && header.scl_slope != 0) {
     info.slope = header.scl_slope;
@@ -88,7 +97,7 @@ template <class Header> VolumeInfo describe(const Header& header) {
 
 template <class Header>
 std::unique_ptr<VolumeFile> open_with(const fs::path& named, const fs::path& header_path,
-                                      std::span<const std::byte> bytes, bool swapped) {
+                                      std::span<const std::byte> bytes, bool swapped, Frame frame) {
   constexpr int version = std::is_same_v<Header, nifti_1_header> ? 1 : 2;
   Header header{};
   if (bytes.size() < sizeof header) {
@@ -106,24 +115,24 @@ std::unique_ptr<VolumeFile> open_with(const fs::path& named, const fs::path& hea
     fail<FileError>("its header is inconsistent: the voxels cannot start at byte {}", voxel_offset);
   }
 
-  ArrayLayout layout;
+  ArrayLayout layout = array_of(header);
   const bool single_file = NIFTI_ONEFILE(header);
   constexpr std::int64_t header_and_extension_flags = sizeof header + 4;
-  layout.file = single_file ? header_path : pair_member(named, ".img", ".IMG");
+  const fs::path file = single_file ? header_path : pair_member(named, ".img", ".IMG");
   // Bare voxels may start like gzip by chance, so for an .img the name decides.
-  const bool named_gzip = lowercase(layout.file.extension().string()) == ".gz";
-  layout.compression = single_file || named_gzip ? compression_of(layout.file) : Compression::none;
+  const bool named_gzip = has_extension(file.native(), {".gz"});
+  layout.compression = single_file || named_gzip ? compression_of(file) : Compression::none;
+  layout.files = {file};
   layout.skip = std::max(static_cast<std::int64_t>(voxel_offset), single_file ? header_and_extension_flags : 0);
   layout.byte_order = swapped ? std::endian::big : std::endian::little;
-  return open_array(describe(header), layout);
+  return open_array(describe(header), layout, frame);
 }
 
 } // namespace
 
-std::unique_ptr<VolumeFile> open_nifti(const fs::path& path) {
-  const std::string name = lowercase(path.filename().string());
+std::unique_ptr<VolumeFile> open_nifti(const fs::path& path, Frame frame) {
   const fs::path header_path =
-      name.ends_with(".img") || name.ends_with(".img.gz") ? pair_member(path, ".hdr", ".HDR") : path;
+      has_extension(path.native(), {".img", ".img.gz"}) ? pair_member(path, ".hdr", ".HDR") : path;
   std::array<std::byte, sizeof(nifti_2_header)> start{};
   const auto bytes = std::span(start).first(open_bytes(header_path, 0, compression_of(header_path))->read(start));
 
@@ -133,10 +142,10 @@ std::unique_ptr<VolumeFile> open_nifti(const fs::path& path) {
   for (const bool swapped : {false, true}) {
     const std::uint32_t header_bytes = swapped ? std::byteswap(size) : size;
     if (header_bytes == sizeof(nifti_1_header)) {
-      return open_with<nifti_1_header>(path, header_path, bytes, swapped);
+      return open_with<nifti_1_header>(path, header_path, bytes, swapped, frame);
     }
     if (header_bytes == sizeof(nifti_2_header)) {
-      return open_with<nifti_2_header>(path, header_path, bytes, swapped);
+      return open_with<nifti_2_header>(path, header_path, bytes, swapped, frame);
     }
   }
   throw FileError("it does not start with a NIfTI header");

@@ -1,5 +1,6 @@
+#include "core/vectors.hpp"
+#include "io/data_files.hpp"
 #include "io/header_fields.hpp"
-#include "io/text_reader.hpp"
 #include "io/units.hpp"
 #include "io/volume_file.hpp"
 
@@ -25,21 +26,26 @@ HeaderFields read_fields(TextReader& text) {
           "its header has a line that is no field: it is truncated, or lacks the blank line before the data");
     }
     fields.add(line->substr(0, colon), line->substr(colon + 1));
-    require_one_data_file(fields.find({"data file"}).value_or("")); // A list would follow in place of fields.
+    if (announces_list(fields.find({"data file"}).value_or(""))) {
+      break;
+    }
   }
   return fields;
 }
 
-VoxelType voxel_type(std::string_view name) {
-  constexpr std::array<std::string_view, 8> spellings{"signed char,int8_t",
-                                                      "uchar,unsigned char,uint8_t",
-                                                      "short,short int,signed short,signed short int,int16_t",
-                                                      "ushort,unsigned short,unsigned short int,uint16_t",
-                                                      "int,signed int,int32_t",
-                                                      "uint,unsigned int,uint32_t",
-                                                      "float",
-                                                      "double"};
-  return voxel_type_spelled(name, spellings);
+StoredType stored_type(std::string_view name) {
+  constexpr std::array<std::string_view, 10> spellings{
+      "signed char,int8_t",
+      "uchar,unsigned char,uint8_t",
+      "short,short int,signed short,signed short int,int16_t",
+      "ushort,unsigned short,unsigned short int,uint16_t",
+      "int,signed int,int32_t",
+      "uint,unsigned int,uint32_t",
+      "float",
+      "double",
+      "longlong,long long,long long int,signed long long,signed long long int,int64_t",
+      "ulonglong,unsigned long long,unsigned long long int,uint64_t"};
+  return stored_type_spelled(name, spellings);
 }
 
 Space space_of(const HeaderFields& fields) {
@@ -91,21 +97,17 @@ std::vector<std::string> axis_words(std::optional<std::string_view> text, std::s
 
 /// Gives a line or an image the missing axes, of unit length and at right angles.
 void complete_axes(Affine& matrix, int given) {
-  const auto unit = [](const Vec3d& v) {
-    const double length = std::sqrt(dot(v, v));
-    return Vec3d{v.x / length, v.y / length, v.z / length};
-  };
   if (given == 1) {
     const Vec3d along = matrix.column(0);
-    matrix.set_column(1, along.x == 0 && along.y == 0 ? Vec3d{1, 0, 0} : unit(cross({0, 0, 1}, along)));
+    matrix.set_column(1, along.x == 0 && along.y == 0 ? Vec3d{1, 0, 0} : normalized(cross({0, 0, 1}, along)));
   }
   if (given == 1 || given == 2) {
-    matrix.set_column(2, unit(cross(matrix.column(0), matrix.column(1))));
+    matrix.set_column(2, normalized(cross(matrix.column(0), matrix.column(1))));
   }
 }
 
 /// `field` has a quoted unit for each axis, of which `chosen` are the matrix's rows.
-void unify_units(std::string_view field, const std::array<std::size_t, 3>& chosen, Affine& matrix) {
+void apply_units(std::string_view field, const std::array<std::size_t, 3>& chosen, VolumeInfo& info) {
   std::vector<std::string_view> units;
   for (std::size_t open = field.find('"'); open != std::string_view::npos;) {
     const std::size_t close = std::min(field.find('"', open + 1), field.size());
@@ -113,14 +115,12 @@ void unify_units(std::string_view field, const std::array<std::size_t, 3>& chose
     open = field.find('"', close + 1);
   }
   const auto unit = [&](int row) { return chosen[row] < units.size() ? units[chosen[row]] : ""; };
-  const Vec3d factors = to_unit_of_x({unit(0), unit(1), unit(2)});
-  for (int row = 0; row < 3; ++row) {
-    std::ranges::for_each(matrix.rows[row], [&](double& entry) { entry *= factors[row]; });
-  }
+  unify_units({unit(0), unit(1), unit(2)}, info);
 }
 
-VolumeInfo describe(const HeaderFields& fields) {
-  const auto axes = parse_number<std::uint8_t>(fields.required("dimension"), "dimension");
+/// Also gives the axes to the layout.
+VolumeInfo describe(const HeaderFields& fields, ArrayLayout& layout) {
+  const std::size_t axes = axis_count(fields, "dimension");
   const auto sizes = parse_numbers<std::int64_t>(fields.required("sizes"), axes, "sizes field");
   const auto kinds = axis_words(fields.find({"kinds"}), axes, "domain");
   const auto centers = axis_words(fields.find({"centers", "centerings"}), axes, "cell");
@@ -135,43 +135,45 @@ VolumeInfo describe(const HeaderFields& fields) {
   const auto directions = parse_vectors(direction_text.value_or(""), direction_text ? axes : 0, "space directions");
 
   VolumeInfo info;
-  info.type = voxel_type(fields.required("type"));
   info.space = space_of(fields);
-  std::array<std::int64_t, 3> size{1, 1, 1};
+  const bool spacings_mark_space =
+      axes > 3 && std::ranges::count_if(spacings, [](double step) { return !std::isnan(step); }) == 3;
   std::array<std::size_t, 3> spatial_axes{axes, axes, axes};
   int spatial = 0;
   for (std::size_t axis = 0; axis < axes; ++axis) {
-    const bool plain_kind = std::ranges::count(split("domain space ??? none"), kinds[axis]) > 0;
-    if (spatial == 3 || !(direction_text ? directions[axis].has_value() : plain_kind)) {
-      require_single(sizes[axis], "frames or channels");
+    const bool is_plain = std::ranges::contains(split("domain space ??? none"), kinds[axis]);
+    const bool is_spatial = direction_text
+                                ? directions[axis].value_or(Vec3d{}) != Vec3d{} || (directions[axis] && axes <= 3)
+                                : is_plain && !(spacings_mark_space && std::isnan(spacings[axis]));
+    if (spatial == 3 || !is_spatial) {
+      layout.axes.push_back({sizes[axis], kinds[axis] == "time" ? "time points" : "frames or channels"});
       continue;
     }
+    layout.axes.push_back({sizes[axis]});
     if (direction_text) {
       info.index_to_world.set_column(spatial, directions[axis].value_or(Vec3d{}));
     } else {
       const bool on_nodes = centers[axis] == "node";
-      const double from_extent = (maxs[axis] - mins[axis]) / static_cast<double>(sizes[axis] - (on_nodes ? 1 : 0));
+      const double from_extent = (maxs[axis] - mins[axis]) / (static_cast<double>(sizes[axis]) - (on_nodes ? 1 : 0));
       const double given = std::isnan(spacings[axis]) ? from_extent : spacings[axis];
       const double step = std::isfinite(given) ? given : 1;
       info.index_to_world.rows[spatial][spatial] = step;
       info.index_to_world.rows[spatial][3] = std::isnan(mins[axis]) ? 0 : mins[axis] + (on_nodes ? 0 : step / 2);
     }
-    spatial_axes[spatial] = axis;
-    size[spatial++] = sizes[axis];
+    spatial_axes[spatial++] = axis;
   }
-  info.size = {size[0], size[1], size[2]};
   if (direction_text) {
     complete_axes(info.index_to_world, spatial);
   }
   if (const auto origin = fields.find({"space origin"})) {
     info.index_to_world.set_column(3, parse_vectors(*origin, 1, "space origin").front().value_or(Vec3d{}));
   }
-  unify_units(fields.find({direction_text ? "space units" : "units"}).value_or(""),
-              direction_text ? std::array<std::size_t, 3>{0, 1, 2} : spatial_axes, info.index_to_world);
+  apply_units(fields.find({direction_text ? "space units" : "units"}).value_or(""),
+              direction_text ? std::array<std::size_t, 3>{0, 1, 2} : spatial_axes, info);
   return info;
 }
 
-void set_encoding(const HeaderFields& fields, VoxelType type, ArrayLayout& layout) {
+void set_encoding(const HeaderFields& fields, ArrayLayout& layout) {
   const std::string encoding = lowercase(fields.required("encoding"));
   if (encoding == "gzip" || encoding == "gz") {
     layout.compression = Compression::deflate;
@@ -182,7 +184,7 @@ void set_encoding(const HeaderFields& fields, VoxelType type, ArrayLayout& layou
   } else if (encoding != "raw") {
     fail<FileError>("its encoding, '{:.40}', is not supported: use raw, gzip, bzip2 or ascii", encoding);
   }
-  if (!layout.as_text && voxel_bytes(type) > 1) {
+  if (!layout.as_text && stored_bytes(layout.type) > 1) {
     const std::string order = lowercase(fields.required("endian"));
     if (order != "little" && order != "big") {
       fail<FileError>("its endian, '{:.40}', is neither little nor big", order);
@@ -191,17 +193,11 @@ void set_encoding(const HeaderFields& fields, VoxelType type, ArrayLayout& layou
   }
 }
 
-void locate_data(const HeaderFields& fields, ArrayLayout& layout) {
-  if (const auto name = fields.find({"data file"})) {
-    layout.file = layout.file.parent_path() / *name;
-    layout.offset = 0;
-  }
-  if (auto lines = fields.number<std::uint32_t>("line skip", 0); lines > 0) {
-    TextReader skipped(open_bytes(layout.file, layout.offset));
-    while (lines-- > 0 && skipped.line()) {
-    }
-    layout.offset += skipped.position();
-  }
+void locate_data(const HeaderFields& fields, const std::filesystem::path& path, TextReader& rest, ArrayLayout& layout) {
+  const auto names = fields.find({"data file"});
+  layout.files = names ? data_files(*names, rest, path.parent_path()) : std::vector{path};
+  layout.offset = names ? 0 : rest.position();
+  layout.skipped_lines = fields.number<std::uint32_t>("line skip", 0);
   layout.skip = fields.number<std::int64_t>("byte skip", 0);
   if (layout.skip < (layout.as_text ? 0 : ArrayLayout::kAtEnd)) {
     fail<FileError>("its byte skip, {}, is invalid: it must be 0 or more, or -1 for binary data", layout.skip);
@@ -210,16 +206,15 @@ void locate_data(const HeaderFields& fields, ArrayLayout& layout) {
 
 } // namespace
 
-std::unique_ptr<VolumeFile> open_nrrd(const std::filesystem::path& path) {
+std::unique_ptr<VolumeFile> open_nrrd(const std::filesystem::path& path, Frame frame) {
   TextReader text(open_bytes(path));
   const HeaderFields fields = read_fields(text);
-  const VolumeInfo info = describe(fields);
   ArrayLayout layout;
-  layout.file = path;
-  layout.offset = text.position();
-  set_encoding(fields, info.type, layout);
-  locate_data(fields, layout);
-  return open_array(info, layout);
+  layout.type = stored_type(fields.required("type"));
+  const VolumeInfo info = describe(fields, layout);
+  set_encoding(fields, layout);
+  locate_data(fields, path, text, layout);
+  return open_array(info, layout, frame);
 }
 
 } // namespace cubrick::io

@@ -1,6 +1,7 @@
 #include "io/output_file.hpp"
 
 #include "core/fail.hpp"
+#include "io/byte_source.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -84,6 +85,10 @@ void OutputFile::take_from(OutputFile& other, const std::function<void()>& check
     // Where the file system can, the disk never holds the bytes twice.
     fallocate(other.file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, taken - moved, moved);
   }
+}
+
+void OutputFile::read_at(std::uint64_t offset, std::span<std::byte> target) const {
+  io::read_at(file_, offset, target);
 }
 
 void OutputFile::commit() {

@@ -25,6 +25,7 @@ public:
   void overwrite_start(std::span<const std::byte> bytes);
   /// Moves all of another file's bytes to the end of this one, in steps with a `checkpoint` before each.
   void take_from(OutputFile& other, const std::function<void()>& checkpoint);
+  void read_at(std::uint64_t offset, std::span<std::byte> target) const;
   void commit();
 
 private:

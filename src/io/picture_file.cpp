@@ -1,6 +1,7 @@
 #include <cubrick/io.hpp>
 
 #include "core/fail.hpp"
+#include "io/npy.hpp"
 #include "io/output_file.hpp"
 #include "sample/values.hpp"
 #include "volume/access.hpp"
@@ -65,12 +66,7 @@ std::array<std::int64_t, 2> write_npy(const std::filesystem::path& path, const C
   const bool is_scaled = info.slope != 1 || info.intercept != 0;
   const VoxelType type = is_scaled ? VoxelType::float64 : info.type;
   const std::array shape{info.size[flat == 2 ? 1 : 2], info.size[flat == 0 ? 1 : 0]};
-  // NumPy's type names start with the letter of their kind.
-  std::string header =
-      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}, {}), }}",
-                  voxel_bytes(type) > 1 ? '<' : '|', to_string(type).front(), voxel_bytes(type), shape[0], shape[1]);
-  // Format 1.0: the magic, the version, the header's length, and the header, padded so that the data is aligned.
-  header = std::string("\x93NUMPY\x01\x00\x76\x00", 10) + fmt::format("{:<117}\n", header);
+  const std::string header = io::format_npy_header(type, shape);
 
   io::OutputFile file(path);
   file.write(std::as_bytes(std::span(header)));

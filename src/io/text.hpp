@@ -4,7 +4,6 @@
 #include "core/text.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,13 +13,10 @@ namespace cubrick::io {
 
 /// Throws FileError, naming `field`, unless the whole text is a T.
 template <class T> T parse_number(std::string_view text, std::string_view field) {
-  const std::string_view digits = text.substr(text.starts_with('+') ? 1 : 0);
-  T number{};
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (error != std::errc{} || end != digits.data() + digits.size()) {
-    fail<FileError>("'{:.40}' in its {} is not a valid {}", text, field, std::is_integral_v<T> ? "integer" : "number");
+  if (const std::optional<T> number = number_in<T>(text)) {
+    return *number;
   }
-  return number;
+  fail<FileError>("'{:.40}' in its {} is not a valid {}", text, field, std::is_integral_v<T> ? "integer" : "number");
 }
 
 /// Throws FileError, naming `field`, unless the text is `count` numbers.

@@ -1,56 +1,63 @@
 #include "io/text_reader.hpp"
 
+#include "core/text.hpp"
+
 #include <cubrick/error.hpp>
 
 #include <algorithm>
 
 namespace cubrick::io {
 
-bool TextReader::read_until(std::string_view separators, std::string& piece) {
+template <class IsSeparator> std::optional<std::string_view> TextReader::read_until(IsSeparator is_separator) {
   constexpr std::size_t longest_piece = std::size_t{1} << 20;
-  piece.clear();
+  joined_.clear();
   for (;;) {
     if (unread_.empty()) {
       unread_ = std::string_view(block_).substr(0, source_->read(std::as_writable_bytes(std::span(block_))));
     }
     if (unread_.empty()) {
-      return !piece.empty();
+      return joined_.empty() ? std::nullopt : std::optional<std::string_view>(joined_);
     }
-    const std::size_t length = std::min(unread_.find_first_of(separators), unread_.size());
-    const std::size_t used = std::min(length + 1, unread_.size());
-    piece += unread_.substr(0, length);
+    const std::string_view piece(unread_.begin(), std::ranges::find_if(unread_, is_separator));
+    const bool ends = piece.size() < unread_.size();
+    const std::size_t used = piece.size() + (ends ? 1 : 0);
     unread_.remove_prefix(used);
     position_ += used;
-    if (piece.size() > longest_piece) {
-      throw FileError("it has a line of over 1 MiB where text is due");
+    if (ends) {
+      return joined_.empty() ? piece : std::string_view(joined_ += piece);
     }
-    if (used > length) {
-      return true;
+    if ((joined_ += piece).size() > longest_piece) {
+      throw FileError("it has a line of over 1 MiB where text is due");
     }
   }
 }
 
 std::optional<std::string> TextReader::line() {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   const bool first = position_ == 0;
-  std::string text;
-  if (!read_until("\n", text)) {
+  std::optional<std::string_view> text = read_until([](char c) { return c == '\n'; });
+  if (!text) {
     return std::nullopt;
   }
-  if (text.ends_with('\r')) {
-    text.pop_back();
-  }
-  if (first && text.contains('\r')) {
+  text->remove_suffix(text->ends_with('\r') ? 1 : 0);
+  if (first && text->contains('\r')) {
     throw FileError("its lines end in a bare carriage return: save it with Unix or Windows line ends");
   }
-  return first && text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
+  if (first && (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF"))) {
+    throw FileError("it is UTF-16 text: save it as UTF-8 or ASCII");
+  }
+  return std::string(first ? unmarked(*text) : *text);
 }
 
-std::string TextReader::word() {
-  std::string text;
-  while (read_until(" \t\r\n\f\v,", text) && text.empty()) {
-  }
-  return text;
+bool TextReader::skip_line() {
+  return read_until([](char c) { return c == '\n'; }).has_value();
+}
+
+std::string_view TextReader::word() {
+  std::optional<std::string_view> text;
+  do {
+    text = read_until([](char c) { return c == ' ' || c == ',' || (c >= '\t' && c <= '\r'); });
+  } while (text && text->empty());
+  return text.value_or("");
 }
 
 } // namespace cubrick::io

@@ -1,174 +1,264 @@
+// TIFF pages, from one file or many, as the layers of a volume.
+
 #include "core/fail.hpp"
+#include "io/slice_names.hpp"
 #include "io/tiff_description.hpp"
+#include "io/tiff_file.hpp"
 #include "io/volume_file.hpp"
 
-#include <tiffio.h>
-
-#include <array>
-#include <cstring>
-#include <vector>
+#include <cubrick/detail/parallel.hpp>
 
 namespace cubrick::io {
 namespace {
 
-/// An open file that keeps libtiff's first error for an exception, where libtiff would print it.
-class Tiff {
+namespace fs = std::filesystem;
+using Directories = std::vector<TiffFile::Directory>;
+
+constexpr std::int64_t kMostSlices = 1 << 20;
+
+struct Page {
+  /// Stands for the only page of a file.
+  static constexpr std::int64_t kOnly = -1;
+
+  /// Empty for the stack's own file.
+  std::string file;
+  std::int64_t directory;
+};
+
+Directories without_thumbnails(Directories directories) {
+  if (!std::ranges::all_of(directories, &TiffFile::Directory::is_thumbnail)) {
+    std::erase_if(directories, [](const TiffFile::Directory& directory) { return directory.is_thumbnail; });
+  }
+  return directories;
+}
+
+/// The pages of a stack, which are in the file at `path` or beside it.
+struct Pages {
+  fs::path path;
+  Directories directories;
+  std::vector<Page> list;
+};
+
+/// Keeps the last file open. One serves one thread.
+class PageCursor {
 public:
-  explicit Tiff(const std::filesystem::path& path) {
-    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
-                                                                                   TIFFOpenOptionsFree);
-    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), note, &error_);
-    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), note, nullptr);
-    handle_.reset(TIFFOpenExt(path.c_str(), "rm", options.get())); // Unmapped, so a shrinking file is no crash.
-    check(handle_ != nullptr);
-  }
+  explicit PageCursor(const Pages& pages) : pages_(pages) {}
 
-  [[nodiscard]] TIFF* get() const { return handle_.get(); }
-
-  void check(bool succeeded) const {
-    if (!succeeded || !error_.empty()) {
-      fail<FileError>("it is truncated, damaged or no TIFF ({})", error_.empty() ? "a page is missing" : error_);
+  template <class Use> void at(std::size_t layer, Use use) try {
+    const Page& page = pages_.list[layer];
+    if (!tiff_ || page.file != file_) {
+      file_ = page.file;
+      tiff_.emplace(file_.empty() ? pages_.path : pages_.path.parent_path() / file_);
+      others_ = file_.empty() ? Directories() : tiff_->directories();
     }
-  }
-
-  template <class T> [[nodiscard]] T field(std::uint32_t tag) const {
-    T value{};
-    TIFFGetFieldDefaulted(get(), tag, &value);
-    return value;
+    if (page.directory == Page::kOnly) {
+      others_ = without_thumbnails(std::move(others_));
+      if (others_.size() > 1) {
+        fail<FileError>("it has {} pages where one slice is due: name the file, not its folder", others_.size());
+      }
+    }
+    const Directories& directories = file_.empty() ? pages_.directories : others_;
+    if (std::cmp_greater_equal(page.directory, directories.size())) {
+      fail<FileError>("it is truncated: it has {} pages, and page {} is due", directories.size(), page.directory + 1);
+    }
+    tiff_->go_to(directories[std::max<std::int64_t>(page.directory, 0)]);
+    use(*tiff_);
+  } catch (const FileError& error) {
+    throw file_.empty() ? error : FileError(fmt::format("in '{}': {}", file_, error.what()));
   }
 
 private:
-  static int note(TIFF* /*file*/, void* error, const char* /*module*/, const char* format, va_list arguments) {
-    if (auto* text = static_cast<std::string*>(error); text != nullptr && text->empty()) {
-      std::array<char, 256> message{};
-      std::ignore = std::vsnprintf(message.data(), message.size(), format, arguments);
-      *text = message.data();
-    }
-    return 1;
-  }
-
-  std::string error_;
-  std::unique_ptr<TIFF, decltype(&TIFFClose)> handle_{nullptr, TIFFClose};
+  const Pages& pages_;
+  std::string file_;
+  std::optional<TiffFile> tiff_;
+  Directories others_;
 };
 
-/// The current page as a volume of one layer.
-VolumeInfo describe_page(const Tiff& tiff) {
-  constexpr std::array formats{"", "uint", "int", "float"};
-  require_single(tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL), "channels");
-  if (tiff.field<std::uint32_t>(TIFFTAG_IMAGEDEPTH) > 1) {
-    throw FileError("its pages are volumes themselves, which is not supported: save one slice a page");
+class TiffStack final : public VolumeFile {
+public:
+  TiffStack(const VolumeInfo& info, Pages pages, const PageFormat& format, int sample)
+      : VolumeFile(info), pages_(std::move(pages)), format_(format), sample_(sample) {}
+
+  void read(std::span<std::byte> layers) override {
+    constexpr std::int64_t bytes_worth_a_thread = 256 << 10;
+    const std::int64_t bytes = info().dense_strides().z;
+    const std::int64_t count = std::ssize(layers) / bytes;
+    const std::int64_t grain =
+        std::max(bytes_worth_a_thread / bytes, count / (4 * std::int64_t{detail::thread_count()}));
+    detail::in_parallel(count, std::max<std::int64_t>(grain, 1), [&](std::int64_t first, std::int64_t end) {
+      PageCursor cursor(pages_);
+      for (std::int64_t layer = first; layer < end; ++layer) {
+        cursor.at(next_layer_ + layer, [&](const TiffFile& tiff) {
+          if (tiff.format() != format_) {
+            fail<FileError>("slice {} differs from the first in size or type", next_layer_ + layer + 1);
+          }
+          tiff.read_page(sample_, layers.subspan(layer * bytes, bytes));
+        });
+      }
+    });
+    next_layer_ += count;
   }
-  const auto format = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
-  const std::string type = fmt::format("{}{}", format < formats.size() ? formats[format] : "complex or untyped ",
-                                       tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE));
-  return {{tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH), 1},
-          voxel_type_spelled(type)};
+
+private:
+  Pages pages_;
+  PageFormat format_;
+  int sample_;
+  std::int64_t next_layer_ = 0;
+};
+
+std::unique_ptr<VolumeFile> open_stack(VolumeInfo info, Pages pages, std::int64_t sample) {
+  PageFormat format{};
+  PageCursor cursor(pages);
+  cursor.at(pages.list.size() - 1, [](const TiffFile&) {});
+  cursor.at(0, [&](const TiffFile& tiff) {
+    format = tiff.format();
+    tiff.require_room_for(std::ranges::count(pages.list, pages.list.front().file, &Page::file));
+  });
+  if (sample >= format.samples) {
+    fail<FileError>("its description lists more channels than the {} of its pixels", format.samples);
+  }
+  info.size = {format.width, format.height, std::ssize(pages.list)};
+  info.type = voxel_type_for(format.type);
+  return std::make_unique<TiffStack>(info, std::move(pages), format, static_cast<int>(sample));
 }
 
-/// Moves to the next page that is no thumbnail. Returns false if there is none.
-bool next_page(const Tiff& tiff) {
-  while (TIFFReadDirectory(tiff.get()) != 0) {
-    if ((tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
-      return true;
+std::vector<TiffSeries> series_in(const TiffFile& tiff) {
+  const auto step = [&](std::uint32_t tag) { return tiff.field<float>(tag) > 0 ? 1.0 / tiff.field<float>(tag) : 1.0; };
+  const PageFormat page = tiff.format();
+  VolumeInfo{{page.width, page.height, 1}}.validate();
+  const char* description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+  return parse_tiff_description(
+      description != nullptr ? description : "",
+      {page.width * page.height, page.samples, {step(TIFFTAG_XRESOLUTION), step(TIFFTAG_YRESOLUTION), 1}});
+}
+
+/// A pixel's samples count fastest.
+FileAxes all_axes(const TiffSeries& series) {
+  FileAxes axes{{series.samples, "channels"}};
+  axes.append_range(series.axes);
+  return axes;
+}
+
+/// Frames count on from one series to the next. Leaves `frame` as the number within the chosen one.
+TiffSeries choose_series(const std::vector<TiffSeries>& all, Frame& frame) {
+  if (all.size() == 1) {
+    return all.front();
+  }
+  std::int64_t earlier = 0;
+  for (const TiffSeries& series : all) {
+    const std::int64_t frames = count_frames(all_axes(series));
+    if (frame >= earlier && frame < earlier + frames) {
+      frame = frame.value_or(0) - earlier;
+      return series;
     }
+    earlier = count_numbers({{earlier + frames}});
   }
-  tiff.check(true);
-  return false;
+  fail<FileError>("it holds {} images with {} frames in all: choose one with --frame, from 0 to {}", all.size(),
+                  earlier, earlier - 1);
 }
 
-std::int64_t count_pages(const std::filesystem::path& path) {
-  const Tiff tiff(path);
-  tiff.check(TIFFNumberOfDirectories(tiff.get()) > 0); // Only this call notices a cut-off link to the next page.
-  std::int64_t pages = 1;
-  while (next_page(tiff)) {
-    ++pages;
+Page page_of(std::int64_t plane, const TiffSeries& series) {
+  if (series.runs.empty()) {
+    return {"", plane};
+  }
+  const auto after = std::ranges::upper_bound(series.runs, plane, {}, &PlaneRun::first_plane);
+  if (after == series.runs.begin() || plane - after[-1].first_plane >= after[-1].count) {
+    fail<FileError>("its description does not say where plane {} is", plane);
+  }
+  return {after[-1].file, after[-1].first_directory + plane - after[-1].first_plane};
+}
+
+std::vector<Page> pages_at(std::span<const std::int64_t> place, const TiffSeries& series) {
+  std::int64_t first = 0;
+  std::int64_t stride = 1;
+  std::int64_t z_stride = 0;
+  std::int64_t slices = 1;
+  for (const auto& [axis, index] : std::views::zip(series.axes, place)) {
+    first += index * stride;
+    if (axis.is_spatial()) {
+      z_stride = stride;
+      slices = axis.length;
+    }
+    stride *= axis.length;
+  }
+  if (slices > kMostSlices) {
+    fail<FileError>("its description lists {} slices, and the limit is {}", slices, kMostSlices);
+  }
+  std::vector<Page> pages;
+  for (std::int64_t z = 0; z < slices; ++z) {
+    pages.push_back(page_of(first + z * z_stride, series));
   }
   return pages;
 }
 
-VolumeInfo describe_stack(const Tiff& tiff, std::int64_t pages) {
-  VolumeInfo info = describe_page(tiff);
-  info.size.z = pages;
-  const auto step = [&](std::uint32_t tag) { return tiff.field<float>(tag) > 0 ? 1.0 / tiff.field<float>(tag) : 1.0; };
-  if (const char* description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION)) {
-    apply_tiff_description(description, {step(TIFFTAG_XRESOLUTION), step(TIFFTAG_YRESOLUTION), 1}, info);
+/// ImageJ's large stacks, and tifffile's truncated ones, have one page that all the other planes follow.
+std::optional<ArrayLayout> contiguous_layout(const fs::path& path, const TiffFile& tiff, const TiffSeries& series) {
+  const PageFormat page = tiff.format();
+  if (!series.may_be_contiguous || TIFFIsTiled(tiff.get()) != 0 || page.bits != 8 * stored_bytes(page.type) ||
+      tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) {
+    return std::nullopt;
   }
-  return info;
+  ArrayLayout layout{.axes = {{page.width}, {page.height}}, .type = page.type, .files = {path}};
+  const bool has_planes = tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+  layout.axes.insert(has_planes ? layout.axes.end() : layout.axes.begin(), {page.samples, "channels"});
+  layout.axes.append_range(series.axes);
+  layout.offset = TIFFGetStrileOffset(tiff.get(), 0);
+  layout.byte_order = TIFFIsBigEndian(tiff.get()) != 0 ? std::endian::big : std::endian::little;
+  layout.ends_data = false;
+  return layout;
 }
-
-/// Each page is a layer.
-class TiffStack final : public VolumeFile {
-public:
-  TiffStack(std::unique_ptr<Tiff> tiff, const VolumeInfo& info)
-      : VolumeFile(info), tiff_(std::move(tiff)), page_(describe_page(*tiff_)) {}
-
-  void read(std::span<std::byte> layers) override {
-    for (; !layers.empty(); layers = layers.subspan(page_.bytes()), ++pages_read_) {
-      tiff_->check(pages_read_ == 0 || next_page(*tiff_));
-      if (describe_page(*tiff_) != page_) {
-        fail<FileError>("page {} differs from the first in size or type", pages_read_ + 1);
-      }
-      const auto layer = layers.first(page_.bytes());
-      TIFFIsTiled(tiff_->get()) != 0 ? read_tiles(layer) : read_strips(layer);
-    }
-  }
-
-private:
-  void read_strips(std::span<std::byte> layer) const {
-    for (std::uint32_t strip = 0; !layer.empty(); ++strip) {
-      const tmsize_t bytes = TIFFReadEncodedStrip(tiff_->get(), strip, layer.data(), std::ssize(layer));
-      tiff_->check(bytes > 0);
-      layer = layer.subspan(bytes);
-    }
-  }
-
-  void read_tiles(std::span<std::byte> layer) const {
-    constexpr tmsize_t largest_padding = 64 << 20;
-    const std::int64_t width = tiff_->field<std::uint32_t>(TIFFTAG_TILEWIDTH);
-    const std::int64_t height = tiff_->field<std::uint32_t>(TIFFTAG_TILELENGTH);
-    const Index3 strides = page_.dense_strides();
-    if (TIFFTileSize(tiff_->get()) > std::ssize(layer) + largest_padding) {
-      throw FileError("its tiles are far larger than its pages");
-    }
-    std::vector<std::byte> tile(TIFFTileSize(tiff_->get()));
-    for (std::int64_t top = 0; top < page_.size.y; top += height) {
-      for (std::int64_t left = 0; left < page_.size.x; left += width) {
-        tiff_->check(TIFFReadTile(tiff_->get(), tile.data(), left, top, 0, 0) > 0);
-        for (std::int64_t row = 0; row < std::min(height, page_.size.y - top); ++row) {
-          std::memcpy(&layer[dot({left, top + row, 0}, strides)], &tile[row * width * strides.x],
-                      std::min(width, page_.size.x - left) * strides.x);
-        }
-      }
-    }
-  }
-
-  std::unique_ptr<Tiff> tiff_;
-  VolumeInfo page_;
-  std::int64_t pages_read_ = 0;
-};
 
 } // namespace
 
-std::unique_ptr<VolumeFile> open_tiff(const std::filesystem::path& path) {
-  auto tiff = std::make_unique<Tiff>(path);
-  const std::int64_t pages = count_pages(path);
-  const VolumeInfo info = describe_stack(*tiff, pages);
-  if (info.size.z == pages) {
-    return std::make_unique<TiffStack>(std::move(tiff), info);
+std::unique_ptr<VolumeFile> open_tiff(const fs::path& path, Frame frame) {
+  TiffFile tiff(path);
+  TiffSeries series = choose_series(series_in(tiff), frame);
+  Pages pages{path, tiff.directories(), {}};
+  if (series.runs.empty()) {
+    pages.directories = without_thumbnails(std::move(pages.directories));
+    const std::int64_t count = std::ssize(pages.directories);
+    series.axes = series.axes.empty() ? FileAxes{{count}} : series.axes;
+    if (const std::int64_t planes = count_numbers(series.axes); planes != count) {
+      if (const auto layout = count == 1 ? contiguous_layout(path, tiff, series) : std::nullopt) {
+        return open_array(series.info, *layout, frame);
+      }
+      fail<FileError>("its description lists {} slices, but its pages number {}", planes, count);
+    }
   }
-  // ImageJ's large stacks, and tifffile's truncated ones, have one page that all the slices follow.
-  const std::string_view description = tiff->field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-  const bool contiguous = description.starts_with("ImageJ=") || description.contains("\"truncated\": true");
-  if (pages > 1 || !contiguous || TIFFIsTiled(tiff->get()) != 0 ||
-      tiff->field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) {
-    fail<FileError>("its description lists {} slices, but its pages number {}", info.size.z, pages);
+  const std::vector<std::int64_t> place = place_of(frame, all_axes(series));
+  pages.list = pages_at(std::span(place).subspan(1), series);
+  return open_stack(series.info, std::move(pages), place.front());
+}
+
+std::unique_ptr<VolumeFile> open_tiff_folder(const fs::path& folder, Frame frame) {
+  std::vector<std::string> names;
+  try {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      // macOS leaves a hidden twin beside each file.
+      if (std::string name = entry.path().filename(); is_tiff_name(name) && !name.starts_with('.')) {
+        names.push_back(std::move(name));
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw FileError(error.code().message());
   }
-  ArrayLayout layout;
-  layout.file = path;
-  layout.offset = TIFFGetStrileOffset(tiff->get(), 0);
-  layout.byte_order = TIFFIsBigEndian(tiff->get()) != 0 ? std::endian::big : std::endian::little;
-  layout.ends_data = false;
-  return open_array(info, layout);
+  if (names.empty()) {
+    throw FileError("it is a folder without TIFF slices: name a file");
+  }
+  if (names.size() == 1) {
+    return open_tiff(folder / names.front(), frame);
+  }
+  Pages pages{folder / "", {}, {}};
+  for (std::string& name : in_slice_order(std::move(names))) {
+    pages.list.push_back({std::move(name), Page::kOnly});
+  }
+  TiffSeries series;
+  PageCursor(pages).at(0, [&](const TiffFile& tiff) { series = series_in(tiff).front(); });
+  if (!series.runs.empty() && count_numbers(series.axes) > 1) { // OME's description knows all the files.
+    return open_tiff(folder / pages.list.front().file, frame);
+  }
+  const std::int64_t sample = place_of(frame, {{series.samples, "channels"}}).front();
+  return open_stack(series.info, std::move(pages), sample);
 }
 
 } // namespace cubrick::io

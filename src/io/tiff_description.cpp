@@ -2,82 +2,105 @@
 
 #include "io/header_fields.hpp"
 #include "io/units.hpp"
-#include "io/volume_file.hpp"
 
 namespace cubrick::io {
 namespace {
 
-/// tifffile calls the first axis of a bare 3D array channels, unless it is told otherwise.
-constexpr std::string_view kChannels = "channels (if they are slices, save it with the axes ZYX)";
-
-Affine spacing_in_one_unit(const Vec3d& steps, const Vec3<std::string_view>& units) {
-  const Vec3d factors = to_unit_of_x(units);
-  return Affine::scaling({steps.x, steps.y * factors.y, steps.z * factors.z});
+FileAxes imagej_axes(const HeaderFields& fields) {
+  constexpr std::int64_t most_colours = 4;
+  FileAxes axes{{fields.number<std::int64_t>("channels", 1), "channels"},
+                {fields.number<std::int64_t>("slices", 1)},
+                {fields.number<std::int64_t>("frames", 1), "time points"}};
+  if (fields.find({"order"}).value_or("czt") != "czt") {
+    throw FileError("its planes are not in ImageJ's order: save it from ImageJ");
+  }
+  const std::int64_t named = count_numbers(axes);
+  const auto images = fields.number<std::int64_t>("images", named);
+  if (!fields.find({"slices"}) && images % named == 0) {
+    axes[1].length = images / named;
+  } else if (images != named) {
+    fail<FileError>("its description lists {} images, but its channels, slices and frames make {}", images, named);
+  }
+  // tifffile, which signs with this version, calls the first axis of a bare 3D array channels.
+  if (fields.find({"ImageJ"}) == "1.11a" && images == axes[0].length && images > most_colours) {
+    return {{images}};
+  }
+  return images == 1 ? FileAxes() : axes;
 }
 
-void apply_imagej(std::string_view description, const Vec3d& pixel_size, VolumeInfo& info) {
+void apply_imagej(std::string_view description, const FirstPage& page, TiffSeries& series) {
   HeaderFields fields;
   for (const std::string_view line : split(description, "\n")) {
     fields.add(line.substr(0, line.find('=')), line.substr(line.find('=') + 1));
   }
-  require_single(fields.number<std::int64_t>("channels", 1), kChannels);
-  require_single(fields.number<std::int64_t>("frames", 1), "time points");
-  info.size.z = fields.number<std::int64_t>("images", info.size.z);
+  series.axes = imagej_axes(fields);
+  series.may_be_contiguous = true;
+  const Vec3d step{page.pixel_size.x, page.pixel_size.y, fields.number("spacing", 1.0)};
+  // The origin is the pixel that lies at zero.
+  series.info.index_to_world =
+      Affine::scaling(step, {0 - step.x * fields.number("xorigin", 0.0), 0 - step.y * fields.number("yorigin", 0.0),
+                             0 - step.z * fields.number("zorigin", 0.0)});
   const auto unit = [&](std::string_view name) { return fields.find({name}).value_or(""); };
-  info.index_to_world = spacing_in_one_unit({pixel_size.x, pixel_size.y, fields.number("spacing", 1.0)},
-                                            {unit("unit"), unit("yunit"), unit("zunit")});
+  unify_units({unit("unit"), unit("yunit"), unit("zunit")}, series.info);
   if (fields.number("cf", -1) == 0) { // A straight-line calibration, as for signed 16-bit images.
-    info.intercept = fields.number("c0", 0.0);
-    info.slope = fields.number("c1", 1.0);
+    series.info.intercept = fields.number("c0", 0.0);
+    series.info.slope = fields.number("c1", 1.0);
   }
 }
 
-void apply_ome(std::string_view description, VolumeInfo& info) {
-  const auto attribute = [&](const std::string& name, std::string_view otherwise) {
-    const std::size_t start = description.find(' ' + name + '=');
-    const auto quoted = split(start == std::string_view::npos ? "" : description.substr(start, 80), "\"'");
-    return quoted.size() < 2 ? otherwise : quoted[1];
-  };
-  const auto count = [&](const char* name) { return parse_number<std::int64_t>(attribute(name, "1"), name); };
-  const auto step = [&](const char* name) { return parse_number<double>(attribute(name, "1"), name); };
-  const auto unit = [&](const std::string& name) {
-    return attribute(name + "Unit", attribute(name, "").empty() ? "" : "um");
-  };
-  require_single(count("SizeC"), kChannels);
-  require_single(count("SizeT"), "time points");
-  info.size.z = count("SizeZ");
-  info.index_to_world = spacing_in_one_unit({step("PhysicalSizeX"), step("PhysicalSizeY"), step("PhysicalSizeZ")},
-                                            {unit("PhysicalSizeX"), unit("PhysicalSizeY"), unit("PhysicalSizeZ")});
+/// The text from after `start` to one of the `ends`.
+std::string_view between(std::string_view text, std::string_view start, std::string_view ends) {
+  const std::size_t at = text.find(start);
+  text = at == std::string_view::npos ? "" : text.substr(at + start.size());
+  return text.substr(0, text.find_first_of(ends));
 }
 
-/// The shape of the saved array, slowest axis first. Written a page at a time, it is that of a page.
-void apply_shape(std::string_view list, VolumeInfo& info) {
-  std::vector<std::int64_t> lengths;
-  for (const std::string_view length : split(list.substr(0, list.find_first_of("])")), ", ")) {
-    lengths.push_back(parse_number<std::int64_t>(length, "shape"));
+/// `shape` is that of the saved array, slowest axis first, and `letters` may name its axes.
+FileAxes shaped_axes(std::string_view shape, std::string_view letters, const FirstPage& page) {
+  FileAxes axes;
+  for (const std::string_view length : split(shape.substr(0, 1024), ", ")) {
+    const char letter = axes.size() < letters.size() ? letters[axes.size()] : '?';
+    const std::string_view usual = letter == 'T' ? "time points" : "volumes";
+    axes.push_back({parse_number<std::int64_t>(length, "shape"), letter == 'C' || letter == 'S' ? "channels" : usual});
+    axes.back().counts = letter == 'Z' ? "" : axes.back().counts;
   }
-  std::erase(lengths, 1);
-  if (lengths.size() > 3) {
-    fail<FileError>(
-        "it holds an array with {} axes, and only a single volume of scalars can be read: save one on its own",
-        lengths.size());
+  const std::int64_t numbers = count_numbers(axes);
+  while (!axes.empty() && numbers / count_numbers(axes) / page.samples < page.pixels) {
+    axes.pop_back(); // It lies within a page.
   }
-  info.size.z = lengths.size() == 3 ? lengths.front() : info.size.z;
+  if (numbers / count_numbers(axes) / page.samples != page.pixels) {
+    fail<FileError>("its description gives the shape ({:.60}), which its pages do not have", shape);
+  }
+  std::ranges::reverse(axes);
+  std::erase_if(axes, [](const FileAxis& axis) { return axis.length == 1; });
+  const auto unnamed = std::ranges::find(axes, "volumes", &FileAxis::counts);
+  if (!letters.contains('Z') && unnamed != axes.end()) {
+    unnamed->counts = "";
+  }
+  if (std::ranges::count_if(axes, &FileAxis::is_spatial) > 1) {
+    throw FileError("its description names the axis Z twice");
+  }
+  return axes;
 }
 
 } // namespace
 
-void apply_tiff_description(std::string_view description, const Vec3d& pixel_size, VolumeInfo& info) {
+std::vector<TiffSeries> parse_tiff_description(std::string_view description, const FirstPage& page) {
+  if (description.contains("<OME") || description.contains(":OME ")) {
+    return parse_ome(description, page);
+  }
+  TiffSeries series;
+  series.samples = page.samples;
   if (description.starts_with("ImageJ=")) {
-    apply_imagej(description, pixel_size, info);
-  } else if (description.contains("<OME")) {
-    apply_ome(description, info);
+    apply_imagej(description, page, series);
+  } else if (description.starts_with("shape=(")) {
+    series.axes = shaped_axes(between(description, "(", ")"), "", page);
+  } else if (description.contains("\"shape\": [")) {
+    series.axes =
+        shaped_axes(between(description, "\"shape\": [", "]"), between(description, "\"axes\": \"", "\""), page);
+    series.may_be_contiguous = description.contains("\"truncated\": true");
   }
-  for (const std::string_view key : {"\"shape\": [", "shape=("}) {
-    if (const std::size_t start = description.find(key); start != std::string_view::npos) {
-      apply_shape(description.substr(start + key.size()), info);
-    }
-  }
+  return {series};
 }
 
 } // namespace cubrick::io

@@ -1,13 +1,17 @@
 #pragma once
 
-#include <cubrick/geometry.hpp>
-
-#include <string_view>
+#include <cubrick/view.hpp>
 
 namespace cubrick::io {
 
-/// The factors that bring each axis to the length unit of x. An empty unit is taken to be that of x.
-/// Throws FileError if units differ and one is unknown.
-Vec3d to_unit_of_x(const Vec3<std::string_view>& units);
+/// By their codes.
+constexpr std::array kNiftiUnits{Unit::none, Unit::metre, Unit::millimetre, Unit::micrometre};
+
+/// The length of a unit other than none.
+double nanometres_in(Unit unit);
+
+/// Brings a matrix whose rows have the named units to the unit of x. An empty name is taken to be that of x. Throws
+/// FileError if the names differ and one is unknown.
+void unify_units(const Vec3<std::string_view>& names, VolumeInfo& info);
 
 } // namespace cubrick::io

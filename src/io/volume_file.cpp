@@ -4,54 +4,35 @@
 
 namespace cubrick::io {
 
-std::unique_ptr<VolumeFile> open_by_extension(const std::filesystem::path& path) {
-  const std::string name = lowercase(path.filename().string());
-  const auto named = [&](auto... endings) { return (name.ends_with(endings) || ...); };
+bool is_tiff_name(std::string_view name) { return has_extension(name, {".tif", ".tiff", ".btf", ".tf2", ".tf8"}); }
+
+std::unique_ptr<VolumeFile> open_by_extension(const std::filesystem::path& path, Frame frame) {
+  if (std::error_code missing; std::filesystem::is_directory(path, missing)) {
+    return open_tiff_folder(path, frame);
+  }
   if (open_bytes(path)->most_bytes_left() == 0) {
     throw FileError("it is empty");
   }
-  if (named(".nii", ".nii.gz", ".hdr", ".hdr.gz", ".img", ".img.gz")) {
-    return open_nifti(path);
+  const std::string name = path.filename();
+  // A browser calls its second download "scan.nii (1).gz".
+  if (has_extension(name, {".nii", ".hdr", ".hdr.gz", ".img", ".img.gz"}) ||
+      (has_extension(name, {".gz"}) && lowercase(name).contains(".nii"))) {
+    return open_nifti(path, frame);
   }
-  if (named(".nrrd", ".nhdr")) {
-    return open_nrrd(path);
+  if (has_extension(name, {".nrrd", ".nhdr"})) {
+    return open_nrrd(path, frame);
   }
-  if (named(".mha", ".mhd")) {
-    return open_metaimage(path);
+  if (has_extension(name, {".mha", ".mhd"})) {
+    return open_metaimage(path, frame);
   }
-  if (named(".tif", ".tiff")) {
-    return open_tiff(path);
+  if (has_extension(name, {".npy"})) {
+    return open_npy(path, frame);
   }
-  throw FileError("its extension is none of .nii, .nii.gz, .hdr, .nrrd, .nhdr, .mha, .mhd and .tif");
-}
-
-VoxelType voxel_type_spelled(std::string_view name, const std::array<std::string_view, 8>& spellings) {
-  const std::string lower = lowercase(name);
-  for (std::size_t index = 0; index < spellings.size(); ++index) {
-    const auto type = static_cast<VoxelType>(index);
-    if (lower == to_string(type) || std::ranges::count(split(spellings[index], ","), lower) > 0) {
-      return type;
-    }
+  if (is_tiff_name(name)) {
+    return open_tiff(path, frame);
   }
-  fail<FileError>("its voxel type, '{:.40}', is not supported: save it with 8, 16 or 32-bit integers or with floats",
-                  name);
-}
-
-void require_one_data_file(std::string_view field) {
-  const std::vector<std::string_view> words = split(field);
-  const bool ends_in_number =
-      words.size() > 1 && words.back().find_first_not_of("-0123456789") == std::string_view::npos;
-  const bool list = !words.empty() && words.front() == "LIST" && (words.size() == 1 || words.back().size() <= 2);
-  if (list || (ends_in_number && field.contains('%'))) {
-    throw FileError("its data is spread over several files, which is not supported: save it as one");
-  }
-}
-
-void require_single(std::int64_t count, std::string_view what) {
-  if (count != 1) {
-    fail<FileError>("it holds {} {}, and only a single volume of scalars can be read: save one on its own", count,
-                    what);
-  }
+  throw FileError("its extension is none of .nii, .nii.gz, .hdr, .nrrd, .nhdr, .mha, .mhd, .tif and .npy; if it holds "
+                  "bare voxels, give --size and --dtype");
 }
 
 } // namespace cubrick::io

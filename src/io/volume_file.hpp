@@ -1,10 +1,7 @@
 #pragma once
 
-#include "io/byte_source.hpp"
-
-#include <cubrick/view.hpp>
-
-#include <bit>
+#include "io/frames.hpp"
+#include "io/stored_type.hpp"
 
 // The FileErrors of this layer give only the cause. file_source.cpp adds the file's name.
 namespace cubrick::io {
@@ -25,37 +22,40 @@ private:
   VolumeInfo info_;
 };
 
-/// Where and how a file holds a plain array of voxels.
+/// Where and how files hold a plain array of numbers.
 struct ArrayLayout {
   static constexpr std::int64_t kAtEnd = -1;
 
-  std::filesystem::path file;
+  /// Up to three of them are of space: x, y and z.
+  FileAxes axes;
+  StoredType type = StoredType::uint8;
+  /// Each holds an equal share, after `offset` bytes and then `skipped_lines`.
+  std::vector<std::filesystem::path> files;
   std::uint64_t offset = 0;
+  std::uint32_t skipped_lines = 0;
   Compression compression = Compression::none;
-  /// Decompressed bytes before the voxels, or kAtEnd if the voxels are the last bytes.
+  /// Decompressed bytes before the numbers, or kAtEnd if those are the last bytes.
   std::int64_t skip = 0;
   std::endian byte_order = std::endian::little;
   bool as_text = false;
-  /// Whether anything after the voxels shows that the header is wrong.
+  /// Whether anything after the numbers shows that the header is wrong.
   bool ends_data = true;
 };
 
-std::unique_ptr<VolumeFile> open_array(const VolumeInfo& info, const ArrayLayout& layout);
+/// The layout gives the size and the type, and `info` the rest.
+std::unique_ptr<VolumeFile> open_array(VolumeInfo info, const ArrayLayout& layout, Frame frame);
 
-std::unique_ptr<VolumeFile> open_by_extension(const std::filesystem::path& path);
-std::unique_ptr<VolumeFile> open_nifti(const std::filesystem::path& path);
-std::unique_ptr<VolumeFile> open_nrrd(const std::filesystem::path& path);
-std::unique_ptr<VolumeFile> open_metaimage(const std::filesystem::path& path);
-std::unique_ptr<VolumeFile> open_tiff(const std::filesystem::path& path);
+/// Serves a file with x and z exchanged, through a temporary file.
+std::unique_ptr<VolumeFile> with_axes_reversed(std::unique_ptr<VolumeFile> file);
 
-/// Accepts a type's own name, such as "uint8", and the format's `spellings`: for each VoxelType in
-/// order, names in lower case with commas between.
-VoxelType voxel_type_spelled(std::string_view name, const std::array<std::string_view, 8>& spellings = {});
+std::unique_ptr<VolumeFile> open_by_extension(const std::filesystem::path& path, Frame frame);
+std::unique_ptr<VolumeFile> open_nifti(const std::filesystem::path& path, Frame frame);
+std::unique_ptr<VolumeFile> open_nrrd(const std::filesystem::path& path, Frame frame);
+std::unique_ptr<VolumeFile> open_metaimage(const std::filesystem::path& path, Frame frame);
+std::unique_ptr<VolumeFile> open_npy(const std::filesystem::path& path, Frame frame);
+std::unique_ptr<VolumeFile> open_tiff(const std::filesystem::path& path, Frame frame);
+std::unique_ptr<VolumeFile> open_tiff_folder(const std::filesystem::path& folder, Frame frame);
 
-/// Throws if a header's data file is "LIST", or a pattern with its numbers, such as "slice%03d.raw 1 9 1".
-void require_one_data_file(std::string_view field);
-
-/// Throws unless `count`, the length of an axis beyond the three of space, is 1.
-void require_single(std::int64_t count, std::string_view what);
+bool is_tiff_name(std::string_view name);
 
 } // namespace cubrick::io

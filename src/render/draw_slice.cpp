@@ -2,11 +2,11 @@
 
 #include "core/vectors.hpp"
 #include "device/backend.hpp"
-#include "render/anatomy.hpp"
 #include "render/draw_slice.hpp"
 #include "render/window.hpp"
 #include "sample/values.hpp"
 #include "volume/access.hpp"
+#include "volume/world.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -67,7 +67,7 @@ std::int64_t band_rows(const Plane& grid) { return std::clamp<std::int64_t>(kBan
 } // namespace
 
 std::uint64_t bytes_to_draw(const VolumeInfo& slice, Axis across) {
-  const Plane grid = pixel_grid(in_ras(slice), std::to_underlying(across));
+  const Plane grid = pixel_grid(in_space(slice, Space::ras), std::to_underlying(across));
   return grid.width * (grid.height * sizeof(Rgb) + band_rows(grid) * sizeof(double));
 }
 
@@ -81,7 +81,7 @@ Image draw_slice(const Context& context, const VolumeView& slice, std::optional<
       is_resident(slice, context.device()) ? std::nullopt : std::optional(Volume(context, slice));
   VolumeView turned = fetched ? fetched->view() : slice;
   const ValueRange shown = window ? *window : slice_window(context, slice, flat);
-  turned.info = in_ras(slice.info);
+  turned.info = in_space(slice.info, Space::ras);
   const Plane grid = pixel_grid(turned.info, flat);
 
   Image image{static_cast<int>(grid.width), static_cast<int>(grid.height),

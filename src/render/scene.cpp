@@ -1,7 +1,7 @@
 #include "render/scene.hpp"
 
-#include "render/anatomy.hpp"
 #include "sample/sampler.hpp"
+#include "volume/world.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -51,7 +51,7 @@ std::vector<TransferStop> usual_transfer(const ValueRange& window) {
 } // namespace
 
 Camera::Camera(const VolumeInfo& volume, const RenderOptions& options) : width(options.width), height(options.height) {
-  const VolumeInfo turned = in_ras(volume);
+  const VolumeInfo turned = in_space(volume, Space::ras);
   const Vec3<Vec3d> view = view_axes(turned, options);
   const Vec3<Vec3d> to_index = linear_rows(turned.index_to_world.inverse());
   const Vec3d middle = (volume.size.as<double>() - Vec3d{1, 1, 1}) * 0.5;

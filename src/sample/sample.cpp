@@ -60,7 +60,7 @@ Buffer<double> sample(const Context& context, const VolumeSource& source, const 
 Volume resample(const Context& context, const VolumeSource& source, const Index3& size, const Affine& index_to_world,
                 Interpolation interpolation, const Monitor& monitor) {
   validate(source);
-  Volume values(context, VolumeInfo{size, VoxelType::float64, index_to_world, source.info().space});
+  Volume values(context, derived_from(source.info(), size, VoxelType::float64, index_to_world));
   const MutableVolumeView view = values.modify();
   run_probes(context, source,
              {.count = product(size),

@@ -39,7 +39,7 @@ VolumeInfo slice_info(const VolumeInfo& volume, const Plane& plane) {
   if (!matrix.invertible()) {
     fail<InvalidArgument>("cannot slice along this plane: its steps must be finite, and neither zero nor parallel");
   }
-  const VolumeInfo info{{plane.width, plane.height, 1}, VoxelType::float64, matrix, volume.space};
+  const VolumeInfo info = derived_from(volume, {plane.width, plane.height, 1}, VoxelType::float64, matrix);
   info.validate();
   return info;
 }

@@ -11,7 +11,7 @@
 namespace cubrick::share {
 
 /// Raise it with any change to Message or Ledger.
-constexpr std::uint32_t kProtocol = 2;
+constexpr std::uint32_t kProtocol = 3;
 
 enum class Kind : std::uint32_t { // NOLINT(performance-enum-size): leaves Message without padding
   // To the reader.

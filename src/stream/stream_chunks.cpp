@@ -54,7 +54,7 @@ StreamReport stream_chunks(const Context& context, const VolumeSource& source,
   const std::optional<MutableVolumeView>& target = sink.memory();
   const VolumeInfo& info = source.info();
   const VolumeInfo results =
-      target ? target->info : VolumeInfo{info.size, sink.type().value_or(info.type), info.index_to_world, info.space};
+      target ? target->info : derived_from(info, info.size, sink.type().value_or(info.type), info.index_to_world);
   // Results may replace the source once they are buffered, since each layer is read before it is written.
   const bool replaces_source = target && may_overlap(source, *target);
   const bool buffers_results = sink.type() && (!target || replaces_source || !is_dense_on(*target, context.device()));

@@ -32,6 +32,11 @@ bool may_overlap(const VolumeSource& source, const VolumeView& view);
 
 inline std::int64_t layer_bytes(const VolumeInfo& info) { return info.dense_strides().z; }
 
+/// A volume of plain values in the same world as `info`.
+inline VolumeInfo derived_from(const VolumeInfo& info, const Index3& size, VoxelType type, const Affine& to_world) {
+  return {.size = size, .type = type, .index_to_world = to_world, .space = info.space, .unit = info.unit};
+}
+
 inline VolumeInfo layers_of(const VolumeInfo& info, const Range& layers) {
   return info.cropped({{0, 0, layers.first}, {info.size.x, info.size.y, layers.count}});
 }

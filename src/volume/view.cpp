@@ -18,6 +18,11 @@ std::string_view to_string(Space space) {
   return names.at(static_cast<std::size_t>(space));
 }
 
+std::string_view to_string(Unit unit) {
+  constexpr std::array names{"none", "angstrom", "nm", "um", "mm", "cm", "inch", "m"};
+  return names.at(std::to_underlying(unit));
+}
+
 double VolumeInfo::value(double stored) const { return slope * stored + intercept; }
 
 Index3 VolumeInfo::dense_strides() const { return cubrick::dense_strides(size, voxel_bytes(type)); }

@@ -234,7 +234,7 @@ TEST_F(CertFiles, NumPyTablesInEitherOrder) {
   EXPECT_FAILS(FileError, read_points(npy(header("<f8", "False", "(3, 2)"), std::array<double, 6>{})), "rows of 3");
   EXPECT_FAILS(FileError, read_points(npy(header("<f8", "False", "(999999999999999, 3)"), std::array<double, 6>{})),
                "truncated");
-  EXPECT_FAILS(FileError, read_points(npy(header("<c8", "False", "(2, 3)"), std::array<double, 6>{})), "'<c8'");
+  EXPECT_FAILS(FileError, read_points(npy(header("<c8", "False", "(2, 3)"), std::array<double, 6>{})), "'c8'");
 }
 
 class CertCommands : public OnEachDevice {
@@ -276,7 +276,7 @@ TEST_P(CertCommands, GoFromObstaclesToVerdicts) {
 
   const std::string before = read_file(regions);
   expect_one_line(certs({"grow", folder.write("bad.obj", "v 1 2"), "--count", "1", "-o", regions}), 1, "line 1");
-  expect_one_line(certs({"grow", regions, "--count", "1", "-o", regions}), 1, "holds the obstacles");
+  expect_one_line(certs({"grow", regions, "--count", "1", "-o", regions}), 1, "is the input");
   expect_one_line(certs({"locate", regions, motions}), 1, "14 values where 3 are due");
   expect_one_line(certs({"grow", wall, "-o", regions}), 2, "--count");
   expect_one_line(certs({"check", regions, motions}), 2, "--body");

@@ -1,4 +1,5 @@
 #include "cli/command.hpp"
+#include "cli/effort.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
 #include "support/images.hpp"
@@ -64,6 +65,21 @@ TEST_P(CommandLine, BadFilesGiveOneLineAndLeaveTheOutputAlone) {
   EXPECT_EQ(read_file(output), "precious");
 }
 
+TEST_P(CommandLine, AutoLeavesASmallJobOnTheCpu) {
+  EXPECT_EQ(cubrick_json({"mesh", scan, "--level", "500", "-o", directory / "a.ply"}).at("device"), "cpu");
+  EXPECT_EQ(cubrick_json({"render", scan, "-o", directory / "a.png"}).at("device"), "cpu");
+}
+
+TEST(Efforts, AreWorthAGpuOnlyIfLargeForTheCpuAtHand) {
+  using cli::Effort;
+  EXPECT_FALSE(Effort::to_mesh({{302, 302, 302}}).is_worth_a_gpu(1));
+  EXPECT_TRUE(Effort::to_mesh({{1024, 1024, 1024}}).is_worth_a_gpu(2));
+  EXPECT_FALSE(Effort::to_mesh({{1024, 1024, 1024}}).is_worth_a_gpu(16));
+  EXPECT_TRUE(Effort::to_render({{512, 512, 512}}, {}).is_worth_a_gpu(2));
+  EXPECT_FALSE(Effort::to_query(10'000, 1'000'000, 1, Search::automatic).is_worth_a_gpu(2));
+  EXPECT_TRUE(Effort::to_query(10'000, 1'000'000, 1, Search::brute_force).is_worth_a_gpu(16));
+}
+
 TEST_P(CommandLine, AnEmptyMeshIsExplained) {
   const Process::Result result = cubrick({"mesh", scan, "--level", "-5", "-o", output, "--device", GetParam()});
   EXPECT_EQ(result.status, 0);
@@ -91,6 +107,9 @@ TEST(Usage, MistakesGiveStatusTwo) {
   expect_one_line(cubrick({"mesh", "a.nii", "-o", "a.vtk", "--level", "1"}), 2, ".ply");
   expect_one_line(cubrick({"info", "a.nii", "--device", "gpu"}), 2, "cuda:N");
   expect_one_line(cubrick({"info", "a.nii", "--budget", "lots"}), 2, "64MiB");
+  expect_one_line(cubrick({"info", "a.raw", "--size", "2x2", "--dtype", "uint8"}), 2, "X,Y,Z");
+  expect_one_line(cubrick({"info", "a.raw", "--size", "2x2x2", "--dtype", "real"}), 2, "float32");
+  expect_one_line(cubrick({"info", "live:a", "--frame", "1"}), 2, "for a file");
   expect_one_line(cubrick({"frobnicate"}), 2, "frobnicate");
   EXPECT_EQ(cubrick({}).status, 2);
   EXPECT_EQ(cubrick({"mesh", "--help"}).status, 0);
@@ -102,7 +121,9 @@ TEST(Usage, DevicesListsTheCpuAndExplainsCuda) {
   EXPECT_EQ(listing.at("devices")[0].at("kind"), "cpu");
   EXPECT_EQ(listing.at("devices")[0].at("fit"), true);
   EXPECT_EQ(listing.at("cuda"), json({{"available", cuda_status().ok}, {"reason", cuda_status().reason}}));
-  expect_one_line(cubrick({"info", "a.nii", "--device", "cuda:99"}), 1, "cannot use cuda:99");
+  const TemporaryDirectory directory;
+  expect_one_line(cubrick({"info", directory.write("a.nii", sample_nifti()), "--device", "cuda:99"}), 1,
+                  "cannot use cuda:99");
 }
 
 } // namespace

@@ -1,4 +1,5 @@
 #include "support/files.hpp"
+#include "support/sample_files.hpp"
 #include "surface/surface_test.hpp"
 
 #include <nlohmann/json.hpp>
@@ -32,25 +33,42 @@ TEST_P(Scans, HaveOneVertexOnEachCrossingEdge) {
 
 ON_EACH_DEVICE(Scans);
 
-void expect_same_values(const VolumeView& volume, const json& file) {
-  const VolumeInfo& info = volume.info;
+struct Tally {
+  ValueRange range{HUGE_VAL, -HUGE_VAL};
   double sum = 0;
-  double greatest = -HUGE_VAL;
   Index3 greatest_at{};
-  with_voxel_type(info.type, [&]<class T>(T) {
-    const auto* voxel = reinterpret_cast<const T*>(volume.data);
-    for_each_index(info.size, [&](const Index3& at) {
-      const double value = info.value(*voxel++);
-      sum += std::isnan(value) ? 0 : value;
-      greatest_at = value > greatest ? at : greatest_at;
-      greatest = std::max(greatest, value);
+
+  void add(const VolumeView& volume) {
+    const VolumeInfo& info = volume.info;
+    double greatest = -HUGE_VAL;
+    with_voxel_type(info.type, [&]<class T>(T) {
+      const auto* voxel = reinterpret_cast<const T*>(volume.data);
+      for_each_index(info.size, [&](const Index3& at) {
+        const double value = info.value(*voxel++);
+        sum += std::isnan(value) ? 0 : value;
+        greatest_at = value > greatest ? at : greatest_at;
+        greatest = std::max(greatest, value);
+      });
     });
-  });
-  const ValueRange range = value_range(host(), volume).value_or(ValueRange{NAN, NAN});
-  for (const auto& [key, found] : {std::pair("min", range.min), {"max", range.max}, {"sum", sum}}) {
-    EXPECT_NEAR(found, file.at(key), 1e-6 * std::abs(found)) << key;
+    const ValueRange own = value_range(host(), volume).value_or(ValueRange{NAN, NAN});
+    range = {std::min(range.min, own.min), std::max(range.max, own.max)};
   }
-  EXPECT_EQ(json({greatest_at.x, greatest_at.y, greatest_at.z}), file.at("first_max_index"));
+
+  void expect(const json& figures) const {
+    for (const auto& [key, found] : {std::pair("min", range.min), {"max", range.max}, {"sum", sum}}) {
+      EXPECT_NEAR(found, figures.at(key), 1e-6 * std::abs(found)) << key;
+    }
+  }
+};
+
+void expect_same_info(const VolumeInfo& info, const json& file) {
+  EXPECT_EQ(json({info.size.x, info.size.y, info.size.z}), file.at("size"));
+  EXPECT_EQ(to_string(info.type), replaced(file.at("dtype").get<std::string>(), "int64", "float64"));
+  EXPECT_EQ(to_string(info.space), file.at("space").get<std::string>());
+  EXPECT_EQ(to_string(info.unit), replaced(replaced(file.value("unit", "none"), "unknown", "none"), "microns", "um"));
+  for (int entry = 0; entry < 12; ++entry) {
+    EXPECT_NEAR(info.index_to_world.rows[entry / 4][entry % 4], file.at("index_to_world")[entry / 4][entry % 4], 1e-5);
+  }
 }
 
 TEST(Files, MatchIndependentReaders) {
@@ -60,22 +78,23 @@ TEST(Files, MatchIndependentReaders) {
     SCOPED_TRACE(path);
     if (file.contains("invalid")) {
       EXPECT_FAILS(FileError, read_volume(host(), path), "skip");
-    } else if (file.at("file_shape").size() > 3 && file.at("file_shape")[3] > 1) {
-      EXPECT_FAILS(FileError, read_volume(host(), path), file.at("file_shape")[3].dump() + " time points");
-    } else if (file.at("dtype") == "int64") {
-      EXPECT_FAILS(FileError, read_volume(host(), path), "INT64");
-    } else {
-      const Volume volume = read_volume(host(), path);
-      const VolumeInfo& info = volume.info();
-      EXPECT_EQ(json({info.size.x, info.size.y, info.size.z}), file.at("size"));
-      EXPECT_EQ(to_string(info.type), file.at("dtype").get<std::string>());
-      EXPECT_EQ(to_string(info.space), file.at("space").get<std::string>());
-      for (int entry = 0; entry < 12; ++entry) {
-        EXPECT_NEAR(info.index_to_world.rows[entry / 4][entry % 4], file.at("index_to_world")[entry / 4][entry % 4],
-                    1e-5);
-      }
-      expect_same_values(volume.view(), file);
+      continue;
     }
+    const int frames = file.at("file_shape").size() > 3 ? file.at("file_shape")[3].get<int>() : 1;
+    if (frames > 1) {
+      EXPECT_FAILS(FileError, open_volume(path), std::to_string(frames) + " time points");
+    }
+    Tally tally;
+    for (int frame = 0; frame < frames; ++frame) {
+      const Volume volume(host(), open_volume(path, {frames > 1 ? std::optional(frame) : std::nullopt}));
+      expect_same_info(volume.info(), file);
+      tally.add(volume.view());
+      if (frame == 0) {
+        tally.expect(file.value("first_volume", file));
+        EXPECT_EQ(json({tally.greatest_at.x, tally.greatest_at.y, tally.greatest_at.z}), file.at("first_max_index"));
+      }
+    }
+    tally.expect(file);
   }
 }
 

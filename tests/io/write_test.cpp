@@ -127,6 +127,25 @@ TEST_P(Writing, ReplacingKeepsPermissionsAndLinks) {
   EXPECT_EQ(read_file(directory / "new.ply"), read_file(directory / "real.ply"));
 }
 
+TEST_P(Writing, VolumesReadBackFromAnyMemoryUnderAnyBudget) {
+  const auto field = Field<std::int16_t>::random({33, 20, 50}, -999, 999, 2);
+  VolumeView given = field.view();
+  given.info.index_to_world = Affine::scaling({1, -2, 0.5}, {3, 4, 5});
+  given.info.unit = Unit::millimetre;
+  const Volume resident(context(), given);
+  const Box part{{1, 2, 3}, {30, 11, 40}};
+  const Context tight(device(), Budget{device().is_cuda() ? 64U << 20 : 4U << 10});
+  for (const VolumeView& view : {given, resident.view(), resident.view().cropped(part)}) {
+    for (const char* name : {"a.nii", "a.nii.gz", "a.nrrd", "a.npy"}) {
+      const VolumeInfo saved = write_volume(tight, view, directory / name);
+      const Volume back = read_volume(host(), directory / name);
+      EXPECT_EQ(back.info(), saved) << name;
+      EXPECT_EQ(Field<std::int16_t>::read(host(), back.view()).values,
+                Field<std::int16_t>::read(context(), view).values);
+    }
+  }
+}
+
 TEST_P(Writing, BadRequestsAreRefused) {
   Mesh made = sample(false);
   EXPECT_FAILS(InvalidArgument, write_mesh(directory / "a.vtk", made), ".ply, .stl or .obj");

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "io/stored_type.hpp"
+
+#include <tiffio.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace cubrick::io {
+
+struct PageFormat {
+  std::int64_t width;
+  std::int64_t height;
+  /// In each pixel.
+  int samples;
+  /// Of a sample, which may be fewer than its type has.
+  int bits;
+  StoredType type;
+
+  friend bool operator==(const PageFormat&, const PageFormat&) = default;
+};
+
+/// An open file, at one of its pages. It throws libtiff's first error, where libtiff would print it.
+class TiffFile {
+public:
+  struct Directory {
+    std::uint64_t offset;
+    bool is_thumbnail;
+  };
+
+  explicit TiffFile(const std::filesystem::path& path);
+  TiffFile(const TiffFile&) = delete;
+  TiffFile& operator=(const TiffFile&) = delete;
+  ~TiffFile() = default;
+
+  [[nodiscard]] TIFF* get() const { return handle_.get(); }
+
+  template <class T> [[nodiscard]] T field(std::uint32_t tag) const {
+    T value{};
+    TIFFGetFieldDefaulted(get(), tag, &value);
+    return value;
+  }
+
+  /// Walks from the first page to the last.
+  std::vector<Directory> directories();
+  void go_to(const Directory& directory);
+
+  /// Throws FileError if the page is of an unsupported kind.
+  [[nodiscard]] PageFormat format() const;
+  /// Throws FileError unless the file is large enough for so many pages like this one.
+  void require_room_for(std::int64_t pages) const;
+  /// One sample of each pixel, as voxels.
+  void read_page(int sample, std::span<std::byte> layer) const;
+
+private:
+  void check(bool succeeded) const;
+  /// A strip or a tile.
+  void decode_piece(std::uint32_t piece, std::span<std::byte> target) const;
+
+  std::string error_;
+  std::unique_ptr<TIFF, decltype(&TIFFClose)> handle_{nullptr, TIFFClose};
+};
+
+} // namespace cubrick::io
