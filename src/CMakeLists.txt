@@ -39,7 +39,7 @@ add_library(cubrick-volumes OBJECT ${shared_volume_sources}
   io/array_file.cpp io/byte_source.cpp io/data_files.cpp io/file_source.cpp io/frames.cpp io/mesh_file.cpp
   io/mesh_writer.cpp io/metaimage.cpp io/nifti.cpp io/npy.cpp io/nrrd.cpp io/ome.cpp io/output_file.cpp
   io/picture_file.cpp io/reversed_axes.cpp io/slice_names.cpp io/stored_type.cpp io/text_reader.cpp io/tiff.cpp
-  io/tiff_description.cpp io/tiff_file.cpp io/units.cpp io/volume_file.cpp)
+  io/tiff_description.cpp io/tiff_file.cpp io/tiff_input.cpp io/units.cpp io/volume_file.cpp)
 
 add_library(cubrick ${shared_sources} $<TARGET_OBJECTS:cubrick-volumes>
   parallel/sort.cpp

@@ -20,25 +20,14 @@ constexpr std::size_t kBlockBytes = 256 << 10;
 
 class FileSource final : public ByteSource {
 public:
-  // O_NONBLOCK keeps a FIFO from hanging the open.
   FileSource(const std::filesystem::path& path, std::uint64_t offset)
-      : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    struct stat status{};
-    if (!file_ || fstat(file_.get(), &status) != 0) {
-      throw FileError(errno_text());
-    }
-    if (!S_ISREG(status.st_mode)) {
-      throw FileError("it is not a regular file");
-    }
-    size_ = status.st_size;
-    position_ = std::min(offset, size_);
-  }
+      : file_(path), position_(std::min(offset, file_.size())) {}
 
   /// From the page cache a read is a copy, which one thread cannot make at the speed of memory.
   std::size_t read(std::span<std::byte> target) override {
     const std::size_t bytes = std::min<std::uint64_t>(target.size(), most_bytes_left());
     const auto read_block = [&](std::size_t first) {
-      read_at(file_, position_ + first, target.subspan(first, std::min(kBlockBytes, bytes - first)));
+      file_.read_at(position_ + first, target.subspan(first, std::min(kBlockBytes, bytes - first)));
     };
     bytes <= kBlockBytes ? read_block(0) : tbb::parallel_for(std::size_t{0}, bytes, kBlockBytes, read_block);
     position_ += bytes;
@@ -51,12 +40,11 @@ public:
     return skipped;
   }
 
-  [[nodiscard]] std::uint64_t most_bytes_left() const override { return size_ - std::min(position_, size_); }
+  [[nodiscard]] std::uint64_t most_bytes_left() const override { return file_.size() - position_; }
 
 private:
-  Descriptor file_;
-  std::uint64_t size_ = 0;
-  std::uint64_t position_ = 0;
+  InputFile file_;
+  std::uint64_t position_;
 };
 
 /// A codec has start(), stop() and step(), which returns whether its stream has ended.
@@ -173,6 +161,18 @@ void read_at(const Descriptor& file, std::uint64_t position, std::span<std::byte
     position += bytes;
     target = target.subspan(bytes);
   }
+}
+
+// O_NONBLOCK keeps a FIFO from hanging the open.
+InputFile::InputFile(const std::filesystem::path& path) : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  struct stat status{};
+  if (!file_ || fstat(file_.get(), &status) != 0) {
+    throw FileError(errno_text());
+  }
+  if (!S_ISREG(status.st_mode)) {
+    throw FileError("it is not a regular file");
+  }
+  size_ = status.st_size;
 }
 
 std::uint64_t ByteSource::skip(std::uint64_t bytes) {

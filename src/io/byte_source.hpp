@@ -32,6 +32,19 @@ public:
 /// Fills all of `target`, or throws FileError.
 void read_at(const Descriptor& file, std::uint64_t position, std::span<std::byte> target);
 
+/// A regular file, open for reading. Throws FileError for any other.
+class InputFile {
+public:
+  explicit InputFile(const std::filesystem::path& path);
+
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  void read_at(std::uint64_t position, std::span<std::byte> target) const { io::read_at(file_, position, target); }
+
+private:
+  Descriptor file_;
+  std::uint64_t size_ = 0;
+};
+
 /// The decompressed contents of a file from `offset` on.
 std::unique_ptr<ByteSource> open_bytes(const std::filesystem::path& path, std::uint64_t offset = 0,
                                        Compression compression = Compression::none);

@@ -8,6 +8,8 @@
 
 #include <cubrick/detail/parallel.hpp>
 
+#include <mutex>
+
 namespace cubrick::io {
 namespace {
 
@@ -80,30 +82,43 @@ public:
       : VolumeFile(info), pages_(std::move(pages)), format_(format), sample_(sample) {}
 
   void read(std::span<std::byte> layers) override {
-    constexpr std::int64_t bytes_worth_a_thread = 256 << 10;
+    constexpr std::int64_t bytes_worth_a_thread = 512 << 10;
     const std::int64_t bytes = info().dense_strides().z;
     const std::int64_t count = std::ssize(layers) / bytes;
-    const std::int64_t grain =
-        std::max(bytes_worth_a_thread / bytes, count / (4 * std::int64_t{detail::thread_count()}));
-    detail::in_parallel(count, std::max<std::int64_t>(grain, 1), [&](std::int64_t first, std::int64_t end) {
-      PageCursor cursor(pages_);
+    detail::in_parallel(count, 1 + bytes_worth_a_thread / bytes, [&](std::int64_t first, std::int64_t end) {
+      std::unique_ptr<PageCursor> cursor = idle_cursor();
       for (std::int64_t layer = first; layer < end; ++layer) {
-        cursor.at(next_layer_ + layer, [&](const TiffFile& tiff) {
+        cursor->at(next_layer_ + layer, [&](const TiffFile& tiff) {
           if (tiff.format() != format_) {
             fail<FileError>("slice {} differs from the first in size or type", next_layer_ + layer + 1);
           }
           tiff.read_page(sample_, layers.subspan(layer * bytes, bytes));
         });
       }
+      const std::scoped_lock lock(mutex_);
+      idle_.push_back(std::move(cursor));
     });
     next_layer_ += count;
   }
 
 private:
+  /// They are kept, since libtiff walks all pages when a newly opened file first jumps to one.
+  std::unique_ptr<PageCursor> idle_cursor() {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) {
+      return std::make_unique<PageCursor>(pages_);
+    }
+    std::unique_ptr<PageCursor> cursor = std::move(idle_.back());
+    idle_.pop_back();
+    return cursor;
+  }
+
   Pages pages_;
   PageFormat format_;
   int sample_;
   std::int64_t next_layer_ = 0;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<PageCursor>> idle_;
 };
 
 std::unique_ptr<VolumeFile> open_stack(VolumeInfo info, Pages pages, std::int64_t sample) {
@@ -191,18 +206,28 @@ std::vector<Page> pages_at(std::span<const std::int64_t> place, const TiffSeries
   return pages;
 }
 
-/// ImageJ's large stacks, and tifffile's truncated ones, have one page that all the other planes follow.
-std::optional<ArrayLayout> contiguous_layout(const fs::path& path, const TiffFile& tiff, const TiffSeries& series) {
+/// ImageJ and tifffile put all pixels in one run, which is far quicker to read as such. Large stacks have only their
+/// first page.
+std::optional<ArrayLayout> contiguous_layout(const fs::path& path, TiffFile& tiff, const TiffSeries& series) {
   const PageFormat page = tiff.format();
-  if (!series.may_be_contiguous || TIFFIsTiled(tiff.get()) != 0 || page.bits != 8 * stored_bytes(page.type) ||
-      tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) {
+  const std::optional<std::uint64_t> start = tiff.bare_pixels();
+  const std::int64_t pages = tiff.page_count();
+  if (!start || !(pages == 1 ? series.may_be_contiguous : pages == count_numbers(series.axes))) {
     return std::nullopt;
   }
   ArrayLayout layout{.axes = {{page.width}, {page.height}}, .type = page.type, .files = {path}};
   const bool has_planes = tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
   layout.axes.insert(has_planes ? layout.axes.end() : layout.axes.begin(), {page.samples, "channels"});
+  const std::uint64_t page_bytes = count_numbers(layout.axes) * stored_bytes(page.type);
+  for (const std::int64_t index : {pages - 1, pages / 2, std::int64_t{0}}) {
+    tiff.go_to_page(index);
+    if (tiff.format() != page || tiff.bare_pixels() != *start + index * page_bytes) {
+      tiff.go_to_page(0);
+      return std::nullopt;
+    }
+  }
   layout.axes.append_range(series.axes);
-  layout.offset = TIFFGetStrileOffset(tiff.get(), 0);
+  layout.offset = *start;
   layout.byte_order = TIFFIsBigEndian(tiff.get()) != 0 ? std::endian::big : std::endian::little;
   layout.ends_data = false;
   return layout;
@@ -213,15 +238,16 @@ std::optional<ArrayLayout> contiguous_layout(const fs::path& path, const TiffFil
 std::unique_ptr<VolumeFile> open_tiff(const fs::path& path, Frame frame) {
   TiffFile tiff(path);
   TiffSeries series = choose_series(series_in(tiff), frame);
+  if (const auto layout =
+          series.runs.empty() && !series.axes.empty() ? contiguous_layout(path, tiff, series) : std::nullopt) {
+    return open_array(series.info, *layout, frame);
+  }
   Pages pages{path, tiff.directories(), {}};
   if (series.runs.empty()) {
     pages.directories = without_thumbnails(std::move(pages.directories));
     const std::int64_t count = std::ssize(pages.directories);
     series.axes = series.axes.empty() ? FileAxes{{count}} : series.axes;
     if (const std::int64_t planes = count_numbers(series.axes); planes != count) {
-      if (const auto layout = count == 1 ? contiguous_layout(path, tiff, series) : std::nullopt) {
-        return open_array(series.info, *layout, frame);
-      }
       fail<FileError>("its description lists {} slices, but its pages number {}", planes, count);
     }
   }

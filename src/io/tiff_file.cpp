@@ -53,16 +53,14 @@ double greatest_ratio(std::uint16_t compression) {
 
 } // namespace
 
-TiffFile::TiffFile(const std::filesystem::path& path) {
+TiffFile::TiffFile(const std::filesystem::path& path) : input_(path) {
   constexpr tmsize_t largest_allocation = tmsize_t{1} << 32;
-  open_bytes(path); // It words the system's errors, and refuses a pipe, which libtiff would wait on.
   const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
                                                                                  TIFFOpenOptionsFree);
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), note, &error_);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), note, nullptr);
   TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), largest_allocation);
-  // Unmapped, so that a shrinking file is no crash. Strips stay whole, and their places are read when needed.
-  handle_.reset(TIFFOpenExt(path.c_str(), "rmcD", options.get()));
+  handle_.reset(input_.open(options.get()));
   check(handle_ != nullptr);
 }
 
@@ -72,8 +70,14 @@ void TiffFile::check(bool succeeded) const {
   }
 }
 
+std::int64_t TiffFile::page_count() const {
+  const std::int64_t count = TIFFNumberOfDirectories(get());
+  check(count > 0);
+  return count;
+}
+
 std::vector<TiffFile::Directory> TiffFile::directories() {
-  const std::size_t count = TIFFNumberOfDirectories(get()); // Only this call notices a cut-off link to the next page.
+  const std::size_t count = page_count(); // Only this notices a cut-off link to the next page.
   std::vector<Directory> all;
   do {
     all.push_back(
@@ -86,6 +90,8 @@ std::vector<TiffFile::Directory> TiffFile::directories() {
 void TiffFile::go_to(const Directory& directory) {
   check(TIFFCurrentDirOffset(get()) == directory.offset || TIFFSetSubDirectory(get(), directory.offset) != 0);
 }
+
+void TiffFile::go_to_page(std::int64_t index) { check(TIFFSetDirectory(get(), static_cast<tdir_t>(index)) != 0); }
 
 PageFormat TiffFile::format() const {
   if (field<std::uint32_t>(TIFFTAG_IMAGEDEPTH) > 1) {
@@ -110,12 +116,24 @@ PageFormat TiffFile::format() const {
 
 void TiffFile::require_room_for(std::int64_t pages) const {
   const PageFormat page = format();
-  const std::uint64_t size = TIFFGetSizeProc(get())(TIFFClientdata(get()));
+  const std::uint64_t size = input_.size();
   const double bits = product(Index3{page.width, page.height, pages}.as<double>()) * page.samples * page.bits;
   if (bits > 8 * static_cast<double>(size) * greatest_ratio(field<std::uint16_t>(TIFFTAG_COMPRESSION))) {
     fail<FileError>("it is truncated, or its sizes are wrong: its {} bytes cannot hold {}x{}x{} {} voxels", size,
                     page.width, page.height, pages, to_string(page.type));
   }
+}
+
+std::optional<std::uint64_t> TiffFile::bare_pixels() const {
+  const PageFormat page = format();
+  bool is_bare = TIFFIsTiled(get()) == 0 && page.bits == 8 * stored_bytes(page.type) &&
+                 field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE && TIFFGetStrileOffset(get(), 0) > 0;
+  for (std::uint32_t strip = 1; is_bare && strip < TIFFNumberOfStrips(get()); ++strip) {
+    is_bare = TIFFGetStrileOffset(get(), strip) ==
+                  TIFFGetStrileOffset(get(), strip - 1) + TIFFGetStrileByteCount(get(), strip - 1) &&
+              TIFFGetStrileByteCount(get(), strip) > 0;
+  }
+  return is_bare ? std::optional(TIFFGetStrileOffset(get(), 0)) : std::nullopt;
 }
 
 void TiffFile::decode_piece(std::uint32_t piece, std::span<std::byte> target) const {

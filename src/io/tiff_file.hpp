@@ -1,11 +1,11 @@
 #pragma once
 
 #include "io/stored_type.hpp"
-
-#include <tiffio.h>
+#include "io/tiff_input.hpp"
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -44,14 +44,18 @@ public:
     return value;
   }
 
+  [[nodiscard]] std::int64_t page_count() const;
   /// Walks from the first page to the last.
   std::vector<Directory> directories();
   void go_to(const Directory& directory);
+  void go_to_page(std::int64_t index);
 
   /// Throws FileError if the page is of an unsupported kind.
   [[nodiscard]] PageFormat format() const;
   /// Throws FileError unless the file is large enough for so many pages like this one.
   void require_room_for(std::int64_t pages) const;
+  /// Where the page's pixels start, if they are bare numbers without a gap.
+  [[nodiscard]] std::optional<std::uint64_t> bare_pixels() const;
   /// One sample of each pixel, as voxels.
   void read_page(int sample, std::span<std::byte> layer) const;
 
@@ -60,6 +64,7 @@ private:
   /// A strip or a tile.
   void decode_piece(std::uint32_t piece, std::span<std::byte> target) const;
 
+  TiffInput input_;
   std::string error_;
   std::unique_ptr<TIFF, decltype(&TIFFClose)> handle_{nullptr, TIFFClose};
 };

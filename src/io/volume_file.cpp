@@ -10,7 +10,7 @@ std::unique_ptr<VolumeFile> open_by_extension(const std::filesystem::path& path,
   if (std::error_code missing; std::filesystem::is_directory(path, missing)) {
     return open_tiff_folder(path, frame);
   }
-  if (open_bytes(path)->most_bytes_left() == 0) {
+  if (InputFile(path).size() == 0) {
     throw FileError("it is empty");
   }
   const std::string name = path.filename();
