@@ -10,6 +10,7 @@ find_package(TIFF 4.5 REQUIRED)
 # Debian's CMake package for nifticlib names files that it does not ship.
 find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 find_library(NIFTI_LIBRARY nifti2 REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
 
@@ -61,7 +62,7 @@ foreach(part IN ITEMS cubrick-volumes cubrick)
   target_include_directories(${part} SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
   target_link_libraries(${part} PRIVATE
     BZip2::BZip2 fmt::fmt hwy::hwy hwy::hwy_contrib PNG::PNG pugixml::pugixml TBB::tbb Threads::Threads TIFF::TIFF
-    ${ISAL_LIBRARY} ${NIFTI_LIBRARY})
+    ${DEFLATE_LIBRARY} ${ISAL_LIBRARY} ${NIFTI_LIBRARY})
   # Every CPU with SSSE3 but not SSE4 is from before 2012, and gets the portable code.
   target_compile_definitions(${part} PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
   target_compile_options(${part} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-math-errno)

@@ -63,6 +63,15 @@ std::string explain_empty(const Source& source, double level, const Monitor& mon
              : "no voxel is finite";
 }
 
+std::string explain_changes(const VolumeInfo& given, const VolumeInfo& saved, VolumeFormat format) {
+  if (format == VolumeFormat::npy && saved.index_to_world != given.index_to_world) {
+    return "a NumPy array has no spacing, origin or direction: to keep them, save NIfTI or NRRD";
+  }
+  return given.space == Space::none && saved.space != Space::none
+             ? "the volume names no anatomical space, so NIfTI's readers will take its coordinates as RAS"
+             : "";
+}
+
 Outcome picture_outcome(const Source& source, std::int64_t width, std::int64_t height, std::string_view what) {
   const std::string device = to_string(source.context().device());
   return {{{"width", width}, {"height", height}, {"device", device}},
@@ -94,16 +103,13 @@ void run_convert(const Arguments& arguments) {
   Source opened(arguments, Effort::to_scan);
   write_each_version(arguments, opened, "converting", [&](const Source& source, const Monitor& monitor) -> Outcome {
     const VolumeInfo saved = write_volume(source.context(), source.volume(), arguments.output, monitor);
-    const bool loses_geometry = saved.index_to_world != source.volume().info().index_to_world &&
-                                volume_format_of(arguments.output) == VolumeFormat::npy;
     const auto [x, y, z] = saved.size;
     return {{{"size", {x, y, z}},
              {"dtype", to_string(saved.type)},
              {"space", to_string(saved.space)},
              {"unit", to_string(saved.unit)}},
             fmt::format("{}x{}x{} {} voxels", x, y, z, to_string(saved.type)),
-            loses_geometry ? "a NumPy array has no spacing, origin or direction: to keep them, save NIfTI or NRRD"
-                           : ""};
+            explain_changes(source.volume().info(), saved, volume_format_of(arguments.output))};
   });
 }
 

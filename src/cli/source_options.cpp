@@ -1,22 +1,19 @@
 #include "cli/options.hpp"
 
 #include "device/inventory.hpp"
+#include "io/npy.hpp"
 
 namespace cubrick::cli {
 namespace {
 
-/// By its own name, or by NumPy's code, such as ">u2".
 void take_type(std::string_view text, RawArguments& raw) {
-  const std::string name = lowercase(text.substr(text.find_first_of("<>|=") == 0 ? 1 : 0));
-  for (int index = 0; index <= std::to_underlying(VoxelType::float64); ++index) {
-    const auto type = static_cast<VoxelType>(index);
-    if (name == to_string(type) || name == to_string(type).front() + std::to_string(voxel_bytes(type))) {
-      raw.type = type;
-      raw.is_big_endian = raw.is_big_endian || text.starts_with('>');
-      return;
-    }
+  try {
+    const io::StoredType type = io::stored_type_in_numpy(text);
+    raw.type = io::stored_as(voxel_type_for(type)) == type ? voxel_type_for(type) : throw FileError("");
+    raw.is_big_endian = raw.is_big_endian || text.starts_with('>');
+  } catch (const FileError&) {
+    throw InvalidArgument("give int8, uint8, int16, uint16, int32, uint32, float32 or float64");
   }
-  throw InvalidArgument("give int8, uint8, int16, uint16, int32, uint32, float32 or float64");
 }
 
 void add_raw_options(CLI::App& command, Arguments& arguments, bool takes_picture_size) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <string>
 #include <system_error>
@@ -13,7 +14,9 @@ namespace cubrick {
 
 /// Throws an `Exception` with a formatted message.
 template <class Exception, class... Args> [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
-  throw Exception(fmt::format(format, std::forward<Args>(args)...));
+  std::string message = fmt::format(format, std::forward<Args>(args)...);
+  std::ranges::replace(message, '\0', '?'); // A file's bytes must not cut it short.
+  throw Exception(message);
 }
 
 /// Why the last system call failed.

@@ -2,7 +2,10 @@
 #include "io/text_reader.hpp"
 #include "io/volume_file.hpp"
 
+#include <fmt/format.h>
+
 #include <cstring>
+#include <ranges>
 
 namespace cubrick::io {
 namespace {
@@ -25,11 +28,24 @@ public:
   [[nodiscard]] std::uint64_t most_bytes_left() const override { return most_bytes_; }
 
 private:
+  /// An integer may be written as "1.0" or "1e3", and a float may be too small for its type.
+  template <class T> [[nodiscard]] T value_in(std::string_view word) const {
+    if (const std::optional<T> number = number_in<T>(word)) {
+      return *number;
+    }
+    const double wide = number_in(word).value_or(NAN);
+    const double least = std::is_integral_v<T> ? std::max<double>(std::numeric_limits<T>::lowest(), 1 - 0x1p53) : -1;
+    const double most = std::is_integral_v<T> ? std::min<double>(std::numeric_limits<T>::max(), 0x1p53 - 1) : 1;
+    return wide >= least && wide <= most && (!std::is_integral_v<T> || wide == std::trunc(wide))
+               ? static_cast<T>(wide)
+               : parse_number<T>(word, field_);
+  }
+
   template <class T> std::size_t parse(std::span<std::byte> target) {
     std::size_t filled = 0;
     for (std::string_view word; filled + sizeof(T) <= target.size() && !(word = text_.word()).empty();
          filled += sizeof(T)) {
-      const T number = parse_number<T>(word, field_);
+      const T number = value_in<T>(word);
       std::memcpy(&target[filled], &number, sizeof number);
     }
     return filled;
@@ -115,13 +131,9 @@ private:
 
   void require_room(std::uint64_t room) const {
     if (room < (layout_.as_text ? numbers_ / layout_.files.size() : share_)) {
-      std::string sizes;
-      for (const FileAxis& axis : layout_.axes) {
-        sizes += fmt::format("{}{}", sizes.empty() ? "" : "x", axis.length);
-      }
       fail<FileError>(
           "{} is truncated, or its sizes are wrong: it has room for only {} bytes, and {} {} voxels are due", subject(),
-          room, sizes, to_string(layout_.type));
+          room, fmt::join(layout_.axes | std::views::transform(&FileAxis::length), "x"), to_string(layout_.type));
     }
   }
 
@@ -147,11 +159,16 @@ private:
     }
   }
 
-  /// Reading to the end also checks a compressed stream's checksum. Some writers add a line end.
+  /// Reading to the end also checks a compressed stream's checksum. Some writers add a line end, or fewer zeros than a
+  /// wrong size would leave.
   void require_end() {
-    std::string rest(sizeof(double), '\0');
+    constexpr std::size_t most_padding = 1024;
+    const std::size_t longest_axis = std::ranges::max(layout_.axes, {}, &FileAxis::length).length;
+    std::string rest(most_padding, '\0');
     rest.resize(source_->read(std::as_writable_bytes(std::span(rest))));
-    if (!rest.empty() && (layout_.as_text || (rest != "\n" && rest != "\r\n"))) {
+    const bool is_padding = rest.size() < std::min(most_padding, share_ / longest_axis) &&
+                            rest.find_first_not_of('\0') == std::string::npos;
+    if (!rest.empty() && (layout_.as_text || (!is_padding && rest != "\n" && rest != "\r\n"))) {
       fail<FileError>("{} holds more data than is due: check the sizes, type and skips", subject());
     }
   }

@@ -156,7 +156,7 @@ void read_at(const Descriptor& file, std::uint64_t position, std::span<std::byte
   while (!target.empty()) {
     const ssize_t bytes = pread(file.get(), target.data(), target.size(), static_cast<off_t>(position));
     if (bytes <= 0) {
-      throw FileError(bytes < 0 ? errno_text() : "it was truncated while it was being read");
+      throw FileError(bytes < 0 ? errno_text() : "it is truncated");
     }
     position += bytes;
     target = target.subspan(bytes);

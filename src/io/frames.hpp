@@ -19,6 +19,9 @@ struct FileAxis {
   [[nodiscard]] bool is_spatial() const { return counts.empty(); }
 };
 
+/// More than so many channels are taken for another axis, where a file leaves that in doubt.
+constexpr std::int64_t kMostColours = 4;
+
 /// The fastest first.
 using FileAxes = std::vector<FileAxis>;
 

@@ -1,5 +1,6 @@
 #include "io/data_files.hpp"
 #include "io/header_fields.hpp"
+#include "io/units.hpp"
 #include "io/volume_file.hpp"
 
 #include <array>
@@ -15,8 +16,12 @@ HeaderFields read_fields(TextReader& text) {
     if (!line) {
       throw FileError("it is truncated or no MetaImage: its header has no ElementDataFile line");
     }
-    if (const std::size_t equals = line->find('='); equals != std::string::npos) {
-      fields.add(line->substr(0, equals), line->substr(equals + 1));
+    if (const std::string_view content = trimmed(*line); !content.empty() && content.find_first_of("#/") != 0) {
+      const std::size_t mark = content.find_first_of("=:");
+      if (mark == std::string_view::npos) {
+        fail<FileError>("it is truncated or no MetaImage: '{:.40}' is no field, such as 'NDims = 3'", content);
+      }
+      fields.add(content.substr(0, mark), content.substr(mark + 1));
     }
   }
   return fields;
@@ -48,6 +53,7 @@ VolumeInfo describe(const HeaderFields& fields) {
   const std::size_t axes = axis_count(fields, "NDims");
   VolumeInfo info;
   info.space = Space::lps;
+  unify_units({fields.find({"DistanceUnits"}).value_or(""), "", ""}, info);
   info.slope = fields.number("ElementToIntensityFunctionSlope", 1.0);
   info.intercept = fields.number("ElementToIntensityFunctionOffset", 0.0);
 

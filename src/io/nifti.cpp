@@ -48,7 +48,7 @@ template <class Header> ArrayLayout array_of(const Header& header) {
   ArrayLayout layout{.axes = {{channels, "channels"}},
                      .type = stored_type_spelled(nifti_datatype_string(header.datatype), colours),
                      .files = {}};
-  if (header.bitpix != 8 * stored_bytes(layout.type) * channels) {
+  if (header.bitpix != 0 && header.bitpix != 8 * stored_bytes(layout.type) * channels) {
     fail<FileError>("its header is inconsistent: {} voxels cannot have {} bits", to_string(layout.type), header.bitpix);
   }
   for (int axis = 1; axis <= header.dim[0]; ++axis) {

@@ -3,6 +3,8 @@
 #include "io/text.hpp"
 #include "io/volume_file.hpp"
 
+#include <fmt/format.h>
+
 #include <cstring>
 
 namespace cubrick::io {
@@ -31,14 +33,13 @@ std::string_view enclosed(std::string_view text, std::string_view opens, std::st
 
 /// The last three axes are space, or the first three if only a few channels follow them.
 FileAxes axes_of(std::vector<std::int64_t> shape) {
-  constexpr std::int64_t most_channels = 4;
   for (auto one = shape.begin(); shape.size() > 3 && (one = std::ranges::find(shape, 1)) != shape.end();) {
     shape.erase(one);
   }
   FileAxes axes(std::max<std::size_t>(shape.size(), 3));
   std::ranges::transform(shape | std::views::reverse, axes.begin(),
                          [](std::int64_t length) { return FileAxis{length}; });
-  const bool has_channels_last = shape.size() > 3 && shape.back() <= most_channels && shape.back() < shape.front();
+  const bool has_channels_last = shape.size() > 3 && shape.back() <= kMostColours && shape.back() < shape.front();
   if (has_channels_last) {
     axes.front().counts = "channels on its last axis";
   }
@@ -59,6 +60,13 @@ Frame counted_in_reverse(Frame frame, const FileAxes& axes) {
 
 } // namespace
 
+StoredType stored_type_in_numpy(std::string_view name) {
+  constexpr std::array<std::string_view, 11> codes{"i1", "u1,b1,bool", "i2", "u2", "i4", "u4",
+                                                   "f4", "f8",         "i8", "u8", "f2"};
+  name.remove_prefix(name.find_first_of("<>|=") == 0 ? 1 : 0);
+  return stored_type_spelled(name, std::span(codes).first(name.starts_with('U') ? 0 : codes.size())); // "U1" is text.
+}
+
 NpyHeader parse_npy_header(std::string_view file) {
   if (file.size() < 12 || !file.starts_with(kMagic) || file[6] < 1 || file[6] > 3) {
     throw FileError("it is not a NumPy array of version 1 to 3");
@@ -72,16 +80,11 @@ NpyHeader parse_npy_header(std::string_view file) {
   const std::string_view header = file.substr(start, length);
 
   const std::string_view type = enclosed(value_of(header, "descr"), "'\"", "'\"", "type");
-  const std::size_t code = std::min(type.find_first_not_of("<>|="), type.size());
-  constexpr std::array<std::string_view, 11> spellings{"i1", "u1,b1", "i2", "u2", "i4", "u4",
-                                                       "f4", "f8",    "i8", "u8", "f2"};
-  const bool is_plain = lowercase(type) == type; // "U1" is text.
   const std::string_view order = value_of(header, "fortran_order");
   if (!order.starts_with("True") && !order.starts_with("False")) {
     throw FileError("its fortran_order is neither True nor False");
   }
-  NpyHeader parsed{stored_type_spelled(is_plain ? type.substr(code) : type,
-                                       is_plain ? spellings : std::span<const std::string_view>()),
+  NpyHeader parsed{stored_type_in_numpy(type),
                    type.starts_with('>') ? std::endian::big : std::endian::little,
                    order.starts_with("True"),
                    {},
@@ -99,14 +102,10 @@ NpyHeader read_npy_header(const std::filesystem::path& path) {
 }
 
 std::string format_npy_header(VoxelType type, std::span<const std::int64_t> shape) {
-  std::string sizes;
-  for (const std::int64_t size : shape) {
-    sizes += fmt::format("{}{}", sizes.empty() ? "" : ", ", size);
-  }
   // NumPy's type names start with the letter of their kind.
   const std::string header =
       fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}), }}", voxel_bytes(type) > 1 ? '<' : '|',
-                  cubrick::to_string(type).front(), voxel_bytes(type), sizes);
+                  cubrick::to_string(type).front(), voxel_bytes(type), fmt::join(shape, ", "));
   // Version 1.0, and a length that aligns the elements.
   return fmt::format("{}{}{:<117}\n", kMagic, std::string_view("\x01\x00\x76\x00", 4), header);
 }

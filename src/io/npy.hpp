@@ -18,6 +18,9 @@ struct NpyHeader {
   std::size_t bytes;
 };
 
+/// By its name or its code, such as "uint16" or ">u2".
+[[nodiscard]] StoredType stored_type_in_numpy(std::string_view name);
+
 [[nodiscard]] NpyHeader parse_npy_header(std::string_view file);
 [[nodiscard]] NpyHeader read_npy_header(const std::filesystem::path& path);
 

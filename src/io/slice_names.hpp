@@ -1,12 +1,19 @@
 #pragma once
 
+#include "io/frames.hpp"
+
 #include <string>
-#include <vector>
 
 namespace cubrick::io {
 
-/// Orders the files of a folder by the first number in which their names differ. Throws FileError unless they are
-/// otherwise named alike and those numbers are evenly spaced, since a stray or missing slice would bend the volume.
-std::vector<std::string> in_slice_order(std::vector<std::string> names);
+struct SliceFiles {
+  /// One for each number that counts in the names, the last first.
+  FileAxes axes;
+  std::vector<std::string> names;
+};
+
+/// Orders two or more files of a folder by the numbers in their names. Throws FileError unless they are otherwise named
+/// alike and evenly numbered, since a stray or missing slice would bend the volume.
+SliceFiles in_slice_order(std::vector<std::string> names);
 
 } // namespace cubrick::io

@@ -18,12 +18,12 @@ using Directories = std::vector<TiffFile::Directory>;
 
 constexpr std::int64_t kMostSlices = 1 << 20;
 
-struct Page {
-  /// Stands for the only page of a file.
-  static constexpr std::int64_t kOnly = -1;
+/// As a directory, stands for the only page of a file.
+constexpr std::int64_t kOnlyPage = -1;
 
+struct Page {
   /// Empty for the stack's own file.
-  std::string file;
+  std::string_view file;
   std::int64_t directory;
 };
 
@@ -34,11 +34,43 @@ Directories without_thumbnails(Directories directories) {
   return directories;
 }
 
-/// The pages of a stack, which are in the file at `path` or beside it.
+/// The pages of a volume, which are in the file at `path` or beside it.
 struct Pages {
   fs::path path;
   Directories directories;
-  std::vector<Page> list;
+  std::vector<PlaneRun> runs;
+  /// Of the planes.
+  std::int64_t first = 0;
+  std::int64_t stride = 0;
+  std::int64_t count = 1;
+
+  /// Takes the planes along z at a place on the other axes.
+  void choose(const FileAxes& axes, std::span<const std::int64_t> place) {
+    std::int64_t step = 1;
+    for (const auto& [axis, index] : std::views::zip(axes, place)) {
+      first += index * step;
+      if (axis.is_spatial()) {
+        stride = step;
+        count = axis.length;
+      }
+      step *= axis.length;
+    }
+    if (count > kMostSlices) {
+      fail<FileError>("it has {} slices, and the limit is {}", count, kMostSlices);
+    }
+  }
+
+  Page operator[](std::int64_t layer) const {
+    const std::int64_t plane = first + layer * stride;
+    if (runs.empty()) {
+      return {"", plane};
+    }
+    const auto after = std::ranges::upper_bound(runs, plane, {}, &PlaneRun::first_plane);
+    if (after == runs.begin() || plane - after[-1].first_plane >= after[-1].count) {
+      fail<FileError>("its description does not say where plane {} is", plane);
+    }
+    return {after[-1].file, after[-1].first_directory + plane - after[-1].first_plane};
+  }
 };
 
 /// Keeps the last file open. One serves one thread.
@@ -46,14 +78,13 @@ class PageCursor {
 public:
   explicit PageCursor(const Pages& pages) : pages_(pages) {}
 
-  template <class Use> void at(std::size_t layer, Use use) try {
-    const Page& page = pages_.list[layer];
+  template <class Use> void at(const Page& page, Use use) try {
     if (!tiff_ || page.file != file_) {
       file_ = page.file;
       tiff_.emplace(file_.empty() ? pages_.path : pages_.path.parent_path() / file_);
       others_ = file_.empty() ? Directories() : tiff_->directories();
     }
-    if (page.directory == Page::kOnly) {
+    if (page.directory == kOnlyPage) {
       others_ = without_thumbnails(std::move(others_));
       if (others_.size() > 1) {
         fail<FileError>("it has {} pages where one slice is due: name the file, not its folder", others_.size());
@@ -88,7 +119,7 @@ public:
     detail::in_parallel(count, 1 + bytes_worth_a_thread / bytes, [&](std::int64_t first, std::int64_t end) {
       std::unique_ptr<PageCursor> cursor = idle_cursor();
       for (std::int64_t layer = first; layer < end; ++layer) {
-        cursor->at(next_layer_ + layer, [&](const TiffFile& tiff) {
+        cursor->at(pages_[next_layer_ + layer], [&](const TiffFile& tiff) {
           if (tiff.format() != format_) {
             fail<FileError>("slice {} differs from the first in size or type", next_layer_ + layer + 1);
           }
@@ -121,37 +152,55 @@ private:
   std::vector<std::unique_ptr<PageCursor>> idle_;
 };
 
-std::unique_ptr<VolumeFile> open_stack(VolumeInfo info, Pages pages, std::int64_t sample) {
-  PageFormat format{};
-  PageCursor cursor(pages);
-  cursor.at(pages.list.size() - 1, [](const TiffFile&) {});
-  cursor.at(0, [&](const TiffFile& tiff) {
-    format = tiff.format();
-    tiff.require_room_for(std::ranges::count(pages.list, pages.list.front().file, &Page::file));
-  });
-  if (sample >= format.samples) {
-    fail<FileError>("its description lists more channels than the {} of its pixels", format.samples);
-  }
-  info.size = {format.width, format.height, std::ssize(pages.list)};
-  info.type = voxel_type_for(format.type);
-  return std::make_unique<TiffStack>(info, std::move(pages), format, static_cast<int>(sample));
-}
-
-std::vector<TiffSeries> series_in(const TiffFile& tiff) {
-  const auto step = [&](std::uint32_t tag) { return tiff.field<float>(tag) > 0 ? 1.0 / tiff.field<float>(tag) : 1.0; };
-  const PageFormat page = tiff.format();
-  VolumeInfo{{page.width, page.height, 1}}.validate();
-  const char* description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-  return parse_tiff_description(
-      description != nullptr ? description : "",
-      {page.width * page.height, page.samples, {step(TIFFTAG_XRESOLUTION), step(TIFFTAG_YRESOLUTION), 1}});
-}
-
 /// A pixel's samples count fastest.
 FileAxes all_axes(const TiffSeries& series) {
   FileAxes axes{{series.samples, "channels"}};
   axes.append_range(series.axes);
   return axes;
+}
+
+std::unique_ptr<VolumeFile> open_stack(const TiffSeries& series, Pages pages, Frame frame) {
+  const std::vector<std::int64_t> place = place_of(frame, all_axes(series));
+  const std::int64_t sample = place.front();
+  pages.choose(series.axes, std::span(place).subspan(1));
+  PageFormat format{};
+  PageCursor cursor(pages);
+  cursor.at(pages[pages.count - 1], [](const TiffFile&) {});
+  cursor.at(pages[0], [&](const TiffFile& tiff) {
+    format = tiff.format();
+    tiff.require_room_for(std::ranges::all_of(pages.runs, &std::string::empty, &PlaneRun::file) ? pages.count : 1);
+  });
+  if (sample >= format.samples) {
+    fail<FileError>("its description lists more channels than the {} of its pixels", format.samples);
+  }
+  VolumeInfo info = series.info;
+  info.size = {format.width, format.height, pages.count};
+  info.type = voxel_type_for(format.type);
+  return std::make_unique<TiffStack>(info, std::move(pages), format, static_cast<int>(sample));
+}
+
+/// Leaves the file at its first page.
+std::vector<TiffSeries> series_in(TiffFile& tiff) {
+  std::vector<std::string> descriptions = tiff.descriptions();
+  const bool starts_with_thumbnail =
+      tiff.is_thumbnail() && !std::ranges::any_of(descriptions, is_ome) && tiff.page_count() > 1;
+  if (starts_with_thumbnail) {
+    tiff.go_to_page(1);
+    descriptions = tiff.descriptions();
+  }
+  const auto step = [&](std::uint32_t tag) { return tiff.field<float>(tag) > 0 ? 1.0 / tiff.field<float>(tag) : 1.0; };
+  const PageFormat format = tiff.format();
+  VolumeInfo{{format.width, format.height, 1}}.validate();
+  const char* const software = tiff.field<const char*>(TIFFTAG_SOFTWARE);
+  const FirstPage page{format.width * format.height,
+                       format.samples,
+                       {step(TIFFTAG_XRESOLUTION), step(TIFFTAG_YRESOLUTION), 1},
+                       software != nullptr ? software : ""};
+  if (starts_with_thumbnail) {
+    tiff.go_to_page(0);
+  }
+  const auto known = std::ranges::find_if(descriptions, is_known_description);
+  return parse_tiff_description(known != descriptions.end() ? *known : "", page);
 }
 
 /// Frames count on from one series to the next. Leaves `frame` as the number within the chosen one.
@@ -170,40 +219,6 @@ TiffSeries choose_series(const std::vector<TiffSeries>& all, Frame& frame) {
   }
   fail<FileError>("it holds {} images with {} frames in all: choose one with --frame, from 0 to {}", all.size(),
                   earlier, earlier - 1);
-}
-
-Page page_of(std::int64_t plane, const TiffSeries& series) {
-  if (series.runs.empty()) {
-    return {"", plane};
-  }
-  const auto after = std::ranges::upper_bound(series.runs, plane, {}, &PlaneRun::first_plane);
-  if (after == series.runs.begin() || plane - after[-1].first_plane >= after[-1].count) {
-    fail<FileError>("its description does not say where plane {} is", plane);
-  }
-  return {after[-1].file, after[-1].first_directory + plane - after[-1].first_plane};
-}
-
-std::vector<Page> pages_at(std::span<const std::int64_t> place, const TiffSeries& series) {
-  std::int64_t first = 0;
-  std::int64_t stride = 1;
-  std::int64_t z_stride = 0;
-  std::int64_t slices = 1;
-  for (const auto& [axis, index] : std::views::zip(series.axes, place)) {
-    first += index * stride;
-    if (axis.is_spatial()) {
-      z_stride = stride;
-      slices = axis.length;
-    }
-    stride *= axis.length;
-  }
-  if (slices > kMostSlices) {
-    fail<FileError>("its description lists {} slices, and the limit is {}", slices, kMostSlices);
-  }
-  std::vector<Page> pages;
-  for (std::int64_t z = 0; z < slices; ++z) {
-    pages.push_back(page_of(first + z * z_stride, series));
-  }
-  return pages;
 }
 
 /// ImageJ and tifffile put all pixels in one run, which is far quicker to read as such. Large stacks have only their
@@ -242,18 +257,17 @@ std::unique_ptr<VolumeFile> open_tiff(const fs::path& path, Frame frame) {
           series.runs.empty() && !series.axes.empty() ? contiguous_layout(path, tiff, series) : std::nullopt) {
     return open_array(series.info, *layout, frame);
   }
-  Pages pages{path, tiff.directories(), {}};
+  Pages pages{path, tiff.directories(), series.runs};
   if (series.runs.empty()) {
     pages.directories = without_thumbnails(std::move(pages.directories));
     const std::int64_t count = std::ssize(pages.directories);
-    series.axes = series.axes.empty() ? FileAxes{{count}} : series.axes;
-    if (const std::int64_t planes = count_numbers(series.axes); planes != count) {
+    const std::int64_t planes = count_numbers(series.axes);
+    if (count % planes != 0) {
       fail<FileError>("its description lists {} slices, but its pages number {}", planes, count);
     }
+    series.axes.push_back({count / planes, series.axes.empty() ? "" : "stacks that were saved one after another"});
   }
-  const std::vector<std::int64_t> place = place_of(frame, all_axes(series));
-  pages.list = pages_at(std::span(place).subspan(1), series);
-  return open_stack(series.info, std::move(pages), place.front());
+  return open_stack(series, std::move(pages), frame);
 }
 
 std::unique_ptr<VolumeFile> open_tiff_folder(const fs::path& folder, Frame frame) {
@@ -274,17 +288,18 @@ std::unique_ptr<VolumeFile> open_tiff_folder(const fs::path& folder, Frame frame
   if (names.size() == 1) {
     return open_tiff(folder / names.front(), frame);
   }
+  const SliceFiles files = in_slice_order(std::move(names));
   Pages pages{folder / "", {}, {}};
-  for (std::string& name : in_slice_order(std::move(names))) {
-    pages.list.push_back({std::move(name), Page::kOnly});
+  for (const auto& [plane, name] : std::views::enumerate(files.names)) {
+    pages.runs.push_back({plane, 1, kOnlyPage, name});
   }
   TiffSeries series;
-  PageCursor(pages).at(0, [&](const TiffFile& tiff) { series = series_in(tiff).front(); });
+  PageCursor(pages).at(pages[0], [&](TiffFile& tiff) { series = series_in(tiff).front(); });
   if (!series.runs.empty() && count_numbers(series.axes) > 1) { // OME's description knows all the files.
-    return open_tiff(folder / pages.list.front().file, frame);
+    return open_tiff(folder / files.names.front(), frame);
   }
-  const std::int64_t sample = place_of(frame, {{series.samples, "channels"}}).front();
-  return open_stack(series.info, std::move(pages), sample);
+  series.axes = files.axes;
+  return open_stack(series, std::move(pages), frame);
 }
 
 } // namespace cubrick::io

@@ -7,7 +7,6 @@ namespace cubrick::io {
 namespace {
 
 FileAxes imagej_axes(const HeaderFields& fields) {
-  constexpr std::int64_t most_colours = 4;
   FileAxes axes{{fields.number<std::int64_t>("channels", 1), "channels"},
                 {fields.number<std::int64_t>("slices", 1)},
                 {fields.number<std::int64_t>("frames", 1), "time points"}};
@@ -20,10 +19,6 @@ FileAxes imagej_axes(const HeaderFields& fields) {
     axes[1].length = images / named;
   } else if (images != named) {
     fail<FileError>("its description lists {} images, but its channels, slices and frames make {}", images, named);
-  }
-  // tifffile, which signs with this version, calls the first axis of a bare 3D array channels.
-  if (fields.find({"ImageJ"}) == "1.11a" && images == axes[0].length && images > most_colours) {
-    return {{images}};
   }
   return images == 1 ? FileAxes() : axes;
 }
@@ -74,7 +69,7 @@ FileAxes shaped_axes(std::string_view shape, std::string_view letters, const Fir
   std::ranges::reverse(axes);
   std::erase_if(axes, [](const FileAxis& axis) { return axis.length == 1; });
   const auto unnamed = std::ranges::find(axes, "volumes", &FileAxis::counts);
-  if (!letters.contains('Z') && unnamed != axes.end()) {
+  if (std::ranges::none_of(axes, &FileAxis::is_spatial) && unnamed != axes.end()) {
     unnamed->counts = "";
   }
   if (std::ranges::count_if(axes, &FileAxis::is_spatial) > 1) {
@@ -83,14 +78,27 @@ FileAxes shaped_axes(std::string_view shape, std::string_view letters, const Fir
   return axes;
 }
 
-} // namespace
-
-std::vector<TiffSeries> parse_tiff_description(std::string_view description, const FirstPage& page) {
-  if (description.contains("<OME") || description.contains(":OME ")) {
-    return parse_ome(description, page);
+/// Unless it is told otherwise, tifffile calls the first axis of a bare 3D array channels.
+void take_channels_for_slices(FileAxes& axes) {
+  const auto channels = std::ranges::find(axes, "channels", &FileAxis::counts);
+  if (channels == axes.end() || channels->length != count_numbers(axes)) {
+    return;
   }
+  if (channels->length > kMostColours) {
+    axes = {{channels->length}};
+  } else {
+    channels->counts = "channels (if they are slices, save it with the axes ZYX)";
+  }
+}
+
+std::vector<TiffSeries> parse_plain(std::string_view description, const FirstPage& page) {
   TiffSeries series;
   series.samples = page.samples;
+  if (page.software == "InsightToolkit") { // Other programs fill these tags with a screen's resolution.
+    constexpr double millimetres_in_an_inch = 25.4;
+    series.info.index_to_world =
+        Affine::scaling({millimetres_in_an_inch * page.pixel_size.x, millimetres_in_an_inch * page.pixel_size.y, 1});
+  }
   if (description.starts_with("ImageJ=")) {
     apply_imagej(description, page, series);
   } else if (description.starts_with("shape=(")) {
@@ -101,6 +109,26 @@ std::vector<TiffSeries> parse_tiff_description(std::string_view description, con
     series.may_be_contiguous = description.contains("\"truncated\": true");
   }
   return {series};
+}
+
+} // namespace
+
+bool is_ome(std::string_view description) {
+  return trimmed(unmarked(description)).starts_with('<') &&
+         (description.contains("<OME") || description.contains(":OME "));
+}
+
+bool is_known_description(std::string_view description) {
+  return is_ome(description) || description.starts_with("ImageJ=") || description.starts_with("shape=(") ||
+         description.contains("\"shape\": [");
+}
+
+std::vector<TiffSeries> parse_tiff_description(std::string_view description, const FirstPage& page) {
+  std::vector<TiffSeries> all = is_ome(description) ? parse_ome(description, page) : parse_plain(description, page);
+  if (page.software == "tifffile.py" && !description.contains("\"axes\"")) {
+    take_channels_for_slices(all.front().axes);
+  }
+  return all;
 }
 
 } // namespace cubrick::io

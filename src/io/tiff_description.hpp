@@ -14,6 +14,7 @@ struct FirstPage {
   std::int64_t samples;
   /// As the resolution tags give it.
   Vec3d pixel_size;
+  std::string software;
 };
 
 /// Consecutive planes of a series, in consecutive directories of a file.
@@ -38,6 +39,9 @@ struct TiffSeries {
   /// Whether a lone page may be followed by the bare pixels of all other planes.
   bool may_be_contiguous = false;
 };
+
+bool is_ome(std::string_view description);
+bool is_known_description(std::string_view description);
 
 /// At least one. A description of no known kind gives the pages as slices.
 std::vector<TiffSeries> parse_tiff_description(std::string_view description, const FirstPage& page);

@@ -4,6 +4,8 @@
 #include "core/fail.hpp"
 #include "io/frames.hpp"
 
+#include <libdeflate.h>
+
 #include <array>
 #include <cstring>
 
@@ -11,7 +13,7 @@ namespace cubrick::io {
 namespace {
 
 int note(TIFF* /*file*/, void* error, const char* /*module*/, const char* format, va_list arguments) {
-  if (auto* text = static_cast<std::string*>(error); text != nullptr && text->empty()) {
+  if (auto* text = static_cast<std::string*>(error); text->empty()) {
     std::array<char, 256> message{};
     std::ignore = std::vsnprintf(message.data(), message.size(), format, arguments);
     *text = message.data();
@@ -58,7 +60,7 @@ TiffFile::TiffFile(const std::filesystem::path& path) : input_(path) {
   const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
                                                                                  TIFFOpenOptionsFree);
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), note, &error_);
-  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), note, nullptr);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), note, &warning_);
   TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), largest_allocation);
   handle_.reset(input_.open(options.get()));
   check(handle_ != nullptr);
@@ -80,8 +82,7 @@ std::vector<TiffFile::Directory> TiffFile::directories() {
   const std::size_t count = page_count(); // Only this notices a cut-off link to the next page.
   std::vector<Directory> all;
   do {
-    all.push_back(
-        {TIFFCurrentDirOffset(get()), (field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0});
+    all.push_back({TIFFCurrentDirOffset(get()), is_thumbnail()});
   } while (all.size() < count && TIFFReadDirectory(get()) != 0);
   check(all.size() == count);
   return all;
@@ -92,6 +93,37 @@ void TiffFile::go_to(const Directory& directory) {
 }
 
 void TiffFile::go_to_page(std::int64_t index) { check(TIFFSetDirectory(get(), static_cast<tdir_t>(index)) != 0); }
+
+bool TiffFile::is_thumbnail() const { return (field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0; }
+
+std::vector<std::string> TiffFile::descriptions() const {
+  constexpr std::size_t longest = 64 << 20;
+  const auto number_at = [&](std::uint64_t place, std::size_t bytes) {
+    std::uint64_t number = 0;
+    const std::span digits = std::as_writable_bytes(std::span(&number, 1)).first(bytes);
+    input_.file().read_at(place, digits);
+    std::ranges::reverse(digits.first(TIFFIsBigEndian(get()) != 0 ? bytes : 0));
+    return number;
+  };
+  // A directory is a count and so many entries: a tag, a type, a length, and the place of the text.
+  const std::size_t word = TIFFIsBigTIFF(get()) != 0 ? 8 : 4;
+  const std::size_t count_bytes = word == 8 ? 8 : 2;
+  std::uint64_t entry = TIFFCurrentDirOffset(get()) + count_bytes;
+  std::vector<std::string> texts;
+  for (std::uint64_t left = number_at(entry - count_bytes, count_bytes); left > 0 && texts.size() < 2;
+       --left, entry += 4 + 2 * word) {
+    const std::uint64_t length = number_at(entry, 2) == TIFFTAG_IMAGEDESCRIPTION ? number_at(entry + 4, word) : 0;
+    if (length > std::min(longest, input_.size())) {
+      throw FileError("it is truncated, or its description is over 64 MiB long");
+    }
+    if (length > word) {
+      std::string text(length, '\0');
+      input_.file().read_at(number_at(entry + 4 + word, word), std::as_writable_bytes(std::span(text)));
+      texts.push_back(text.substr(0, text.find('\0')));
+    }
+  }
+  return texts;
+}
 
 PageFormat TiffFile::format() const {
   if (field<std::uint32_t>(TIFFTAG_IMAGEDEPTH) > 1) {
@@ -136,10 +168,53 @@ std::optional<std::uint64_t> TiffFile::bare_pixels() const {
   return is_bare ? std::optional(TIFFGetStrileOffset(get(), 0)) : std::nullopt;
 }
 
+/// libtiff skips the checksum of a stream that damage has made longer. So it gets only the checked bytes, as a stream
+/// without compression, to undo their predictor and byte order.
+void TiffFile::inflate_piece(std::uint32_t piece, std::span<std::byte> target) const {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> wrapper(
+      libdeflate_alloc_compressor(0), libdeflate_free_compressor);
+  if (!inflater || !wrapper) {
+    throw std::bad_alloc();
+  }
+  const std::size_t packed_bytes = std::min(TIFFGetStrileByteCount(get(), piece), input_.size());
+  const std::size_t most_bytes = std::max<std::size_t>(TIFFIsTiled(get()) != 0 ? 0 : TIFFStripSize(get()),
+                                                       target.size()); // A last strip may be padded.
+  const std::size_t room = std::max(packed_bytes, libdeflate_zlib_compress_bound(wrapper.get(), target.size()));
+  const auto stream = std::make_unique_for_overwrite<std::byte[]>(room);
+  const auto padded = std::make_unique_for_overwrite<std::byte[]>(most_bytes > target.size() ? most_bytes : 0);
+  std::byte* const plain = most_bytes > target.size() ? padded.get() : target.data();
+  input_.file().read_at(TIFFGetStrileOffset(get(), piece), {stream.get(), packed_bytes});
+  std::size_t bytes = 0;
+  if (libdeflate_zlib_decompress(inflater.get(), stream.get(), packed_bytes, plain, most_bytes, &bytes) !=
+          LIBDEFLATE_SUCCESS ||
+      bytes < target.size()) {
+    throw FileError("its compressed data is damaged, or does not match its sizes");
+  }
+  bytes = libdeflate_zlib_compress(wrapper.get(), plain, target.size(), stream.get(), room);
+  check(TIFFReadFromUserBuffer(get(), piece, stream.get(), static_cast<tmsize_t>(bytes), target.data(),
+                               std::ssize(target)) != 0);
+}
+
 void TiffFile::decode_piece(std::uint32_t piece, std::span<std::byte> target) const {
-  check(TIFFGetStrileByteCount(get(), piece) > 0); // libtiff would take the file's start for a plain strip.
-  const auto read = TIFFIsTiled(get()) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-  check(read(get(), piece, target.data(), std::ssize(target)) == std::ssize(target));
+  if (TIFFGetStrileByteCount(get(), piece) == 0) { // libtiff would take the file's start for a plain strip.
+    throw FileError("part of a page has no data: it is truncated, unfinished or sparse");
+  }
+  warning_.clear();
+  if (const auto compression = field<std::uint16_t>(TIFFTAG_COMPRESSION);
+      compression == COMPRESSION_DEFLATE || compression == COMPRESSION_ADOBE_DEFLATE) {
+    inflate_piece(piece, target);
+  } else {
+    const auto read = TIFFIsTiled(get()) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+    check(read(get(), piece, target.data(), std::ssize(target)) == std::ssize(target));
+  }
+  // Some decoders only warn where they leave pixels out.
+  constexpr std::array harmless{"Old-style LZW", "exceeds expected dimensions", "progressive"};
+  if (!warning_.empty() &&
+      std::ranges::none_of(harmless, [&](const char* words) { return warning_.contains(words); })) {
+    fail<FileError>("its compressed data is damaged ({})", warning_);
+  }
 }
 
 void TiffFile::read_page(int sample, std::span<std::byte> layer) const {

@@ -50,6 +50,9 @@ public:
   void go_to(const Directory& directory);
   void go_to_page(std::int64_t index);
 
+  [[nodiscard]] bool is_thumbnail() const;
+  /// All of the page's. libtiff keeps only the first, and tifffile puts its own after the user's.
+  [[nodiscard]] std::vector<std::string> descriptions() const;
   /// Throws FileError if the page is of an unsupported kind.
   [[nodiscard]] PageFormat format() const;
   /// Throws FileError unless the file is large enough for so many pages like this one.
@@ -63,9 +66,11 @@ private:
   void check(bool succeeded) const;
   /// A strip or a tile.
   void decode_piece(std::uint32_t piece, std::span<std::byte> target) const;
+  void inflate_piece(std::uint32_t piece, std::span<std::byte> target) const;
 
   TiffInput input_;
   std::string error_;
+  mutable std::string warning_;
   std::unique_ptr<TIFF, decltype(&TIFFClose)> handle_{nullptr, TIFFClose};
 };
 

@@ -17,6 +17,7 @@ public:
   TiffInput& operator=(const TiffInput&) = delete;
   ~TiffInput() = default;
 
+  [[nodiscard]] const InputFile& file() const { return file_; }
   [[nodiscard]] std::uint64_t size() const { return file_.size(); }
   /// Null on failure. It must be closed before this ends.
   [[nodiscard]] TIFF* open(TIFFOpenOptions* options);

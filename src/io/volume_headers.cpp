@@ -30,10 +30,10 @@ VolumeInfo in_nifti_unit(VolumeInfo info) {
   return info;
 }
 
-/// The first version has 16-bit sizes and 32-bit floats. These must keep each value, and each place to a thousandth of
-/// a voxel.
+double single(double number) { return static_cast<float>(number); }
+
+/// The first version has 16-bit sizes, and 32-bit floats that must keep each place to a hundredth of a voxel.
 bool fits_nifti_1(const VolumeInfo& info) {
-  const auto single = [](double number) -> double { return static_cast<float>(number); };
   const Affine to_index = info.index_to_world.inverse();
   const std::array<double, 4> reach{static_cast<double>(info.size.x), static_cast<double>(info.size.y),
                                     static_cast<double>(info.size.z), 1};
@@ -43,8 +43,7 @@ bool fits_nifti_1(const VolumeInfo& info) {
       shift += std::abs(single(entry) - entry) * most * length(to_index.column(row));
     }
   }
-  return std::ranges::max(reach) <= INT16_MAX && shift <= 1e-3 && single(info.slope) == info.slope &&
-         single(info.intercept) == info.intercept;
+  return std::ranges::max(reach) <= INT16_MAX && shift <= 0.01;
 }
 
 bool is_sheared(const Affine& matrix) {
@@ -118,6 +117,9 @@ VolumeHeader header_for(const VolumeInfo& info, VolumeFormat format) {
     return {nrrd_header(saved), saved};
   }
   VolumeInfo saved = in_nifti_unit(in_space(info, Space::ras));
+  if (single(saved.slope) != saved.slope || single(saved.intercept) != saved.intercept) {
+    saved = with_scale_applied(saved);
+  }
   std::string bytes = fits_nifti_1(saved) ? nifti_header<nifti_1_header>(saved, "n+1")
                                           : nifti_header<nifti_2_header>(saved, {"n+2\0\r\n\032\n", 8});
   saved.space = Space::ras;

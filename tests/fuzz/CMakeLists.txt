@@ -15,4 +15,4 @@ target_precompile_headers(cubrick-fuzz PRIVATE ${root}/cmake/common_headers.hpp 
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(cubrick-fuzz PRIVATE ${sanitizers} -O1 -g1 -D_GLIBCXX_ASSERTIONS -DFMT_HEADER_ONLY)
 target_link_options(cubrick-fuzz PRIVATE ${sanitizers})
-target_link_libraries(cubrick-fuzz PRIVATE bz2 isal nifti2 pugixml qhull_r tbb tiff yaml z)
+target_link_libraries(cubrick-fuzz PRIVATE bz2 deflate isal nifti2 pugixml qhull_r tbb tiff yaml z)

@@ -54,7 +54,7 @@ void read_regions(std::string_view bytes) {
 void order_names(std::string_view bytes) {
   const std::vector<std::string> names(
       std::from_range, split(bytes, "/") | std::views::transform([](auto name) { return std::string(name); }));
-  require(std::ranges::is_permutation(in_slice_order(names), names));
+  require(names.size() < 2 || std::ranges::is_permutation(in_slice_order(names).names, names));
 }
 
 } // namespace
@@ -67,7 +67,8 @@ bool feed_parser(std::string_view target, std::string_view bytes) {
       {"tiff", read_volume_from<open_tiff>},
       {"npy",
        [](auto text) { text.size() % 8 == 4 ? void(parse_npy_table(text, 3)) : read_volume_from<open_npy>(text); }},
-      {"tiff-description", [](auto text) { require(!parse_tiff_description(text, {120, 1, {1, 1, 1}}).empty()); }},
+      {"tiff-description",
+       [](auto text) { require(!parse_tiff_description(text, {120, 1, {1, 1, 1}, "tifffile.py"}).empty()); }},
       {"slice-names", order_names},
       {"table", read_table},
       {"regions", read_regions},

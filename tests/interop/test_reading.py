@@ -108,6 +108,9 @@ def test_nrrd_channels_on_any_axis(cubrick, tmp_path, noise, encoding, axis):
         {"truncate": True},
         {"ome": True, "metadata": {"axes": "ZYX"}},
         {"imagej": True},
+        {"ome": True},
+        {"metadata": {"axes": "XYZ", "note": "<OME"}},
+        {"rowsperstrip": 7, "compression": "zlib", "predictor": True, "byteorder": ">"},
     ],
 )
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
@@ -154,6 +157,43 @@ def test_a_tiff_of_colours(cubrick, tmp_path, noise, axes, options):
     assert_frames(cubrick, tmp_path / "a.tif", frames, "3 channels")
 
 
+@pytest.mark.parametrize("options", [{}, {"bigtiff": True, "byteorder": ">"}])
+def test_a_tiffs_shape_is_found_behind_a_note_or_a_thumbnail(cubrick, tmp_path, noise, options):
+    frames = noise((2, 5, 6, 7))
+    tifffile.imwrite(path := tmp_path / "a.tif", frames, description="my own note", **options)
+    assert_frames(cubrick, path, frames, "2 volumes")
+    with tifffile.TiffWriter(path, **options) as file:
+        file.write(noise((3, 3)), subfiletype=1)
+        file.write(frames)
+    assert_frames(cubrick, path, frames, "2 volumes")
+    with tifffile.TiffWriter(path, **options) as file:
+        for frame in frames:
+            file.write(frame)
+    assert_frames(cubrick, path, frames, "2 stacks")
+
+
+def test_a_damaged_tiff_never_gives_other_values(cubrick, tmp_path, noise):
+    tifffile.imwrite(path := tmp_path / "a.tif", array := noise((64, 64)) % 7, compression="zlib")
+    with tifffile.TiffFile(path) as file:
+        start, length = file.pages.first.dataoffsets[0], file.pages.first.databytecounts[0]
+    whole = path.read_bytes()
+    for place in np.linspace(start, start + length - 1, 40, dtype=int):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
+        result = cubrick.run("convert", path, "-o", tmp_path / "b.npy")
+        assert "damaged" in result.stderr or np.array_equal(np.load(tmp_path / "b.npy")[0], array)
+
+    tifffile.imwrite(path, noise((64, 64), "uint8"), compression="jpeg", metadata=None)
+    assert cubrick("info", path)["size"] == [64, 64, 1]
+    with tifffile.TiffFile(path, mode="r+") as file:
+        file.pages.first.tags["ImageWidth"].overwrite(128)
+    assert "damaged" in cubrick.refusal(path)
+
+
+def test_a_tiff_with_itks_spacing(cubrick, tmp_path, noise):
+    tifffile.imwrite(tmp_path / "a.tif", noise((5, 6, 7)), software="InsightToolkit", resolution=(50.8, 12.7))
+    assert_allclose(cubrick("info", tmp_path / "a.tif")["spacing"], [0.5, 2, 1], rtol=1e-6)
+
+
 def test_an_ome_tiff_with_several_images(cubrick, tmp_path, noise):
     first, second = noise((5, 6, 7)), noise((2, 6, 8, 9), "float32")
     with tifffile.TiffWriter(tmp_path / "a.ome.tif") as file:
@@ -191,6 +231,15 @@ def test_a_folder_of_slices(cubrick, tmp_path, noise):
     for other, cause in [(array[0, 1:], "differs"), (array[0].astype("int16"), "differs"), (array[:2], "2 pages")]:
         tifffile.imwrite(folder / "scan 5 z7.TIF", other)
         assert re.search(f"z7.TIF.*{cause}", cubrick.refusal(folder))
+
+
+def test_a_folder_of_slices_and_channels(cubrick, tmp_path, noise):
+    frames = noise((2, 11, 6, 7))
+    for channel, z in np.ndindex(2, 11):
+        tifffile.imwrite(tmp_path / f"Series003_z{z}_ch0{channel}.tif", frames[channel, z])
+    assert_frames(cubrick, tmp_path, frames, "2 channels")
+    (tmp_path / "Series003_z4_ch01.tif").unlink()
+    assert "call for 22 files" in cubrick.refusal(tmp_path, "--frame", 0)
 
 
 def test_bare_voxels(cubrick, tmp_path, noise):

@@ -83,6 +83,13 @@ TEST_F(Reading, FilesAsPeopleSaveThem) {
   expect_sample("no offset.nii", sample_nifti([](nifti_1_header& header) { header.vox_offset = 0; }));
   expect_sample("windows.nrrd", "\xEF\xBB\xBF" + nrrd("\n", "\r\n") + "\r\n");
   expect_sample("notes.nrrd", nrrd("endian: little", "# a: b\nsizes:=mine\nEndian:  LITTLE "));
+  expect_sample("colons.mha", "# By hand\n\n" + metaimage("ElementSpacing =", "ElementSpacing:"));
+  expect_sample("padded.nii", sample_nifti([](nifti_1_header& header) { header.bitpix = 0; }) + std::string(16, '\0'));
+  std::string decimals = replaced(kNrrdHeader, "raw", "ascii");
+  for (const double value : sample_field().values) {
+    decimals += fmt::format("{:.3e}\n", value);
+  }
+  expect_sample("savetxt.nrrd", decimals);
   expect_sample("windows.mha", "\xEF\xBB\xBF" + metaimage("\n", " \r\n"));
   directory.write("LIST of 50% data.raw", sample_voxels());
   expect_sample("detached.nhdr", replaced(kNrrdHeader, "raw\n\n", "raw\ndata file: ./LIST of 50% data.raw"));
@@ -248,6 +255,9 @@ TEST_F(Reading, InconsistentFilesAreRefusedWithTheCause) {
   EXPECT_FAILS(FileError, read("a.mhd", replaced(kMetaImageHeader, "LOCAL", "LIST 2D\na\nb\nc")), "3 data files");
   EXPECT_FAILS(FileError, read("a.nrrd", nrrd("\n", "\r")), "carriage return");
   EXPECT_FAILS(FileError, read("a.tif", tiff(false, R"({"shape": [4, 2, 10, 12]})")), "4 volumes");
+  EXPECT_FAILS(FileError, read("a.mha", metaimage("ElementSpacing =", "ElementSpacing")), "is no field");
+  EXPECT_FAILS(FileError, read("a.mha", metaimage("NDims", "BinaryData = False\nNDims")), "not a valid integer");
+  EXPECT_FAILS(FileError, read("a.nii", sample_nifti() + std::string(160, '\0')), "more data");
   EXPECT_FAILS(FileError, read("a.mha", metaimage("MET_SHORT", "MET_UCHAR")), "more data");
   EXPECT_FAILS(FileError, read("a.tif", replaced(tiff(false), "images=8", "images=9")), "9 images");
 }
