@@ -3,6 +3,7 @@ BUILD ?= build
 CUDA ?= AUTO
 CUDA_ARCHS ?= local
 SHARED ?= OFF
+PYTHON_PACKAGE ?= ON
 CMAKE_FLAGS ?=
 
 # Passed through the environment, so that any file name stays one word.
@@ -14,12 +15,12 @@ MAKEOVERRIDES :=
 configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCUBRICK_CUDA=$(CUDA) \
 	'-DCUBRICK_CUDA_ARCHS=$(CUDA_ARCHS)' -DBUILD_SHARED_LIBS=$(SHARED) $(CMAKE_FLAGS)
 
-.PHONY: build demo test bench build-all gpu-bundle lint format clean
+.PHONY: build demo test wheel bench build-all gpu-bundle lint format clean
 .NOTPARALLEL:
 
 build:
 	$(configure)
-	cmake --build $(BUILD) --target cubrick-cli cubrick-demo
+	cmake --build $(BUILD) --target cubrick-cli cubrick-demo cubrick-shared
 
 demo:
 	@if [ "$${DEMO_VOLUME:+given}" != "$${DEMO_LEVEL:+given}" ]; then echo "Give both or neither: make demo VOLUME=file LEVEL=n" >&2; exit 2; fi
@@ -30,13 +31,17 @@ demo:
 
 build-all:
 	@scripts/install-packages build test
-	$(configure) -DCUBRICK_TESTS=ON
+	@scripts/install-python-tools $(BUILD)/venv imagecodecs nanobind nibabel pynrrd pytest tifffile trimesh
+	$(configure) -DCUBRICK_TESTS=ON -DCUBRICK_PYTHON=$(PYTHON_PACKAGE) -DPython_EXECUTABLE=$(abspath $(BUILD))/venv/bin/python
 	cmake --build $(BUILD)
 
 test: build-all
 	ctest --test-dir $(BUILD) --output-on-failure
-	@scripts/install-python-tools $(BUILD)/venv imagecodecs nibabel pynrrd pytest tifffile trimesh
-	CUBRICK_PROGRAM=$(BUILD)/bin/cubrick $(BUILD)/venv/bin/pytest -q
+	CUBRICK_BUILD=$(BUILD) $(BUILD)/venv/bin/pytest -q tests/interop $(if $(filter ON,$(PYTHON_PACKAGE)),tests/python)
+
+wheel:
+	@scripts/install-packages build wheel
+	scripts/make-wheel $(BUILD) $(CUDA) '$(CUDA_ARCHS)'
 
 bench: build-all
 	$(BUILD)/bin/cubrick-bench '--benchmark_filter=$(or $(FILTER),.)'
@@ -53,7 +58,7 @@ lint: build-all
 
 format:
 	@scripts/install-packages lint
-	git ls-files -z '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-22 -i
+	git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-22 -i
 
 clean:
 	rm -rf build

@@ -58,7 +58,10 @@ def make_files(folder: Path) -> None:
 
 def report(name: str, ours: float, theirs: float, target: float) -> None:
     verdict = "met" if theirs >= target * ours else "MISSED"
-    print(f"{name:<28}{ours:9.2f} ms, peer {theirs:9.2f} ms {theirs / ours:5.1f}x (target {target}: {verdict})", flush=True)
+    print(
+        f"{name:<28}{ours:9.2f} ms, peer {theirs:9.2f} ms {theirs / ours:5.1f}x (target {target}: {verdict})",
+        flush=True,
+    )
 
 
 def time_reading(programs: Path, path: Path) -> None:
@@ -87,7 +90,7 @@ def time_meshing(programs: Path, output: Path) -> None:
     name = "volumes/heptane_sim.nii.gz"
     files = json.loads((DATA / "expected.json").read_text())["files"]
     level = next(file["iso"]["level"] for file in files if file["path"] == name)
-    command = [programs / "cubrick", "mesh", DATA / name, "--level", str(level), "-o", output]
+    command: list[str | Path] = [programs / "cubrick", "mesh", DATA / name, "--level", str(level), "-o", output]
     ours = median_ms(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL).returncode)
     vtk.vtkSMPTools.SetBackend("STDThread")
     report("cubrick mesh heptane_sim", ours, median_ms(lambda: mesh_with_vtk(DATA / name, level, output)), 2)

@@ -45,32 +45,68 @@ add_library(cubrick-volumes OBJECT ${shared_volume_sources}
 add_library(cubrick ${shared_sources} $<TARGET_OBJECTS:cubrick-volumes>
   parallel/sort.cpp
   hash/store.cpp
+  handles/volume_handle.cpp
+  c/certs.cpp c/devices.cpp c/extraction.cpp c/sharing.cpp c/status.cpp c/volumes.cpp
   io/gzip_output.cpp io/volume_headers.cpp io/volume_writer.cpp
   cert/body.cpp cert/cert_set.cpp cert/contents.cpp cert/dispatcher.cpp cert/grid_plan.cpp cert/mirror.cpp
   grow/live_set.cpp grow/obstacles.cpp grow/scene_tree.cpp
   cert_io/cdd.cpp cert_io/files.cpp cert_io/header_names.cpp cert_io/hull.cpp cert_io/npy_table.cpp cert_io/obj.cpp
   cert_io/region_yaml.cpp cert_io/scene_yaml.cpp cert_io/table.cpp cert_io/yaml.cpp)
 add_library(cubrick::cubrick ALIAS cubrick)
-set_target_properties(cubrick PROPERTIES DEFINE_SYMBOL "") # So that both kinds of library share their objects.
-target_link_libraries(cubrick PRIVATE Qhull::qhull_r ${YAML_LIBRARY})
 
-target_precompile_headers(cubrick-volumes PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp>)
-target_precompile_headers(cubrick PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp>)
-foreach(part IN ITEMS cubrick-volumes cubrick)
-  target_compile_features(${part} INTERFACE cxx_std_20) # nvcc reads the public headers.
-  target_include_directories(${part} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-  target_include_directories(${part} SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
-  target_link_libraries(${part} PRIVATE
+# Gives a form of the library its headers and what it links.
+function(cubrick_equip library cuda_runtime)
+  set_target_properties(${library} PROPERTIES DEFINE_SYMBOL "") # So that all forms share their objects.
+  target_compile_features(${library} INTERFACE cxx_std_20) # nvcc reads the public headers.
+  target_include_directories(${library} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE
     BZip2::BZip2 fmt::fmt hwy::hwy hwy::hwy_contrib PNG::PNG pugixml::pugixml TBB::tbb Threads::Threads TIFF::TIFF
     ${DEFLATE_LIBRARY} ${ISAL_LIBRARY} ${NIFTI_LIBRARY})
+  if(NOT library STREQUAL "cubrick-volumes")
+    target_link_libraries(${library} PRIVATE Qhull::qhull_r ${YAML_LIBRARY})
+  endif()
+  if(CUBRICK_HAS_CUDA)
+    target_link_libraries(${library} PUBLIC ${cuda_runtime})
+    target_compile_options(${library} PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
+  endif()
+endfunction()
+
+foreach(part IN ITEMS cubrick-volumes cubrick)
+  target_precompile_headers(${part} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp>)
   # Every CPU with SSSE3 but not SSE4 is from before 2012, and gets the portable code.
   target_compile_definitions(${part} PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
   target_compile_options(${part} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-math-errno)
-  if(CUBRICK_HAS_CUDA)
-    target_link_libraries(${part} PUBLIC ${CUBRICK_CUDA_RUNTIME})
-    target_compile_options(${part} PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
-  endif()
+  cubrick_equip(${part} "${CUBRICK_CUDA_RUNTIME}")
+  target_include_directories(${part} PRIVATE .)
+  target_include_directories(${part} SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 endforeach()
+
+set(objects $<TARGET_OBJECTS:cubrick> $<TARGET_OBJECTS:cubrick-volumes>)
+set(export_script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+cubrick_write_export_script(${export_script})
+function(cubrick_hide_internals library)
+  target_link_options(${library} PRIVATE LINKER:--version-script=${export_script})
+  set_target_properties(${library} PROPERTIES LINK_DEPENDS ${export_script})
+endfunction()
+
+# The command line, Python and the tests call more than the public interface. Only a build with tests exports that.
+if(BUILD_SHARED_LIBS AND NOT CUBRICK_TESTS)
+  cubrick_hide_internals(cubrick)
+  add_library(cubrick-whole STATIC ${objects})
+  cubrick_equip(cubrick-whole CUDA::cudart_static)
+else()
+  add_library(cubrick-whole ALIAS cubrick)
+endif()
+
+if(CUBRICK_INSTALL)
+  add_library(cubrick-shared SHARED ${objects})
+  cubrick_equip(cubrick-shared CUDA::cudart)
+  cubrick_hide_internals(cubrick-shared)
+  set_target_properties(cubrick-shared PROPERTIES
+    OUTPUT_NAME cubrick EXPORT_NAME cubrick LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINKER_LANGUAGE CXX
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 
 if(CUBRICK_HAS_CUDA)
   target_sources(cubrick-volumes PRIVATE
@@ -99,5 +135,5 @@ if(CUBRICK_PROGRAMS)
   target_precompile_headers(cubrick-cli PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp)
   target_include_directories(cubrick-cli PRIVATE .)
   target_compile_definitions(cubrick-cli PRIVATE CUBRICK_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(cubrick-cli PRIVATE cubrick::cubrick CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  target_link_libraries(cubrick-cli PRIVATE cubrick-whole CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 endif()

@@ -64,6 +64,8 @@ else()
   set_source_files_properties(${shared_sources} PROPERTIES LANGUAGE CXX)
 endif()
 
+add_subdirectory(c)
+
 # Serial, because some tests watch the GPU's free memory.
 foreach(program IN ITEMS cubrick-tests cubrick-fcl-tests)
   gtest_discover_tests(${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60

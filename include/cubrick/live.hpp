@@ -56,6 +56,8 @@ public:
   [[nodiscard]] MutableVolumeView modify();
   /// The same for several boxes. It gives the whole volume: write only within them.
   [[nodiscard]] MutableVolumeView modify_boxes(std::span<const Box> boxes);
+  /// While the result lives, this edit's memory is neither freed nor used for another, even after its end.
+  [[nodiscard]] std::shared_ptr<const void> hold() const;
   /// Waits for this process's work on the device, on any stream, and makes this the current version.
   Version commit();
 

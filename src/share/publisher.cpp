@@ -28,6 +28,11 @@ public:
   [[nodiscard]] const std::string& notice() const { return notice_; }
   [[nodiscard]] VolumeView view() const { return spare_->view(); }
 
+  [[nodiscard]] std::shared_ptr<const void> hold() const {
+    ++spare_->holds;
+    return {spare_.get(), [copy = spare_](const void*) { --copy->holds; }};
+  }
+
   void begin() {
     if (editing_.exchange(true)) {
       fail<InvalidArgument>("cannot start an edit while another is open: commit or destroy that one first");
@@ -188,6 +193,7 @@ Edit::~Edit() {
 
 share::Writer& Edit::writer() const { return share::usable(writer_, "edit"); }
 VolumeView Edit::view() const { return writer().view(); }
+std::shared_ptr<const void> Edit::hold() const { return writer().hold(); }
 MutableVolumeView Edit::modify_boxes(std::span<const Box> boxes) { return writer().modify(boxes); }
 MutableVolumeView Edit::modify(const Box& box) { return modify_boxes({&box, 1}).cropped(box); }
 MutableVolumeView Edit::modify() { return modify({{}, writer().info().size}); }

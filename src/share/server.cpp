@@ -217,7 +217,7 @@ bool Server::offer(Reader& reader, std::uint64_t copy) {
 }
 
 bool Server::is_spare(std::uint64_t copy) const {
-  return copy != current_ && copy != reserved_ && slots_.at(copy).leases == 0;
+  return copy != current_ && copy != reserved_ && slots_.at(copy).leases == 0 && slots_.at(copy).copy->holds == 0;
 }
 
 std::uint64_t Server::freshest_spare() const {

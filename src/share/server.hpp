@@ -29,6 +29,9 @@ public:
   [[nodiscard]] MutableVolumeView view() const;
   [[nodiscard]] std::array<int, 2> descriptors() const { return {ledger_.descriptor.get(), voxels_.descriptor.get()}; }
 
+  /// Of Edit::hold(). They count as leases do.
+  std::atomic<int> holds = 0;
+
 private:
   Context context_;
   std::uint64_t id_;

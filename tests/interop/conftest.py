@@ -11,7 +11,7 @@ import pytest
 
 class Cubrick:
     def __init__(self, folder):
-        self.program = Path(os.environ.get("CUBRICK_PROGRAM", "build/bin/cubrick")).resolve()
+        self.program = Path(os.environ.get("CUBRICK_BUILD", "build"), "bin/cubrick").resolve()
         self.folder = folder
 
     def run(self, *words):

@@ -52,7 +52,9 @@ def test_arrays_of_other_things_are_refused(cubrick, tmp_path, array):
     assert "is not supported" in cubrick.refusal(tmp_path / "a.npy")
 
 
-@pytest.mark.parametrize(("value", "dtype"), [(2**53 + 1, "i8"), (-(2**53) - 1, "i8"), (2**63 - 1, "i8"), (2**64 - 1, "u8")])
+@pytest.mark.parametrize(
+    ("value", "dtype"), [(2**53 + 1, "i8"), (-(2**53) - 1, "i8"), (2**63 - 1, "i8"), (2**64 - 1, "u8")]
+)
 def test_long_integers_are_read_only_where_exact(cubrick, tmp_path, value, dtype):
     np.save(tmp_path / "a.npy", np.array([2**62, value], dtype))
     assert f"integer {value}," in cubrick.refusal(tmp_path / "a.npy")
@@ -80,7 +82,9 @@ def test_a_sheared_nifti_series(cubrick, tmp_path, noise, kind, name, endianness
 
 def test_a_nifti_of_colours(cubrick, tmp_path, noise):
     array = noise((4, 5, 6, 3), "uint8")
-    nibabel.Nifti1Image(array.view([("R", "u1"), ("G", "u1"), ("B", "u1")])[..., 0], np.eye(4)).to_filename(tmp_path / "a.nii")
+    nibabel.Nifti1Image(array.view([("R", "u1"), ("G", "u1"), ("B", "u1")])[..., 0], np.eye(4)).to_filename(
+        tmp_path / "a.nii"
+    )
     assert_frames(cubrick, tmp_path / "a.nii", array.T, "3 channels")
 
 
@@ -120,7 +124,9 @@ def test_tiff_stacks(cubrick, tmp_path, noise, options, dtype):
     assert_array_equal(cubrick.values(tmp_path / "a.TIFF", "--budget", "16KiB"), array)
 
 
-@pytest.mark.parametrize(("dtype", "bits"), [("bool", None), ("uint8", 4), ("uint16", 12), ("float16", None), ("int64", None)])
+@pytest.mark.parametrize(
+    ("dtype", "bits"), [("bool", None), ("uint8", 4), ("uint16", 12), ("float16", None), ("int64", None)]
+)
 def test_tiff_samples_of_unusual_sizes(cubrick, tmp_path, noise, dtype, bits):
     array = noise((5, 6, 13), dtype) % 2**bits if bits else noise((5, 6, 13), dtype)
     tifffile.imwrite(tmp_path / "a.tif", array, bitspersample=bits)
@@ -131,7 +137,9 @@ def test_tiff_samples_of_unusual_sizes(cubrick, tmp_path, noise, dtype, bits):
 def test_an_imagej_hyperstack(cubrick, tmp_path, noise, truncate):
     array = noise((3, 5, 2, 6, 7))
     metadata = {"axes": "TZCYX", "spacing": 2, "unit": "micron", "xorigin": 4}
-    tifffile.imwrite(path := tmp_path / "a.tif", array, imagej=True, truncate=truncate, resolution=(2, 4), metadata=metadata)
+    tifffile.imwrite(
+        path := tmp_path / "a.tif", array, imagej=True, truncate=truncate, resolution=(2, 4), metadata=metadata
+    )
     with tifffile.TiffFile(path) as file:
         assert len(file.pages) == (1 if truncate else 30)
         assert "images=30" in file.pages.first.description
@@ -205,7 +213,9 @@ def test_an_ome_tiff_with_several_images(cubrick, tmp_path, noise):
 
 def test_an_ome_tiff_over_several_files(cubrick, tmp_path, noise):
     array = noise((3, 6, 7))
-    planes = "".join(f'<TiffData FirstZ="{2 - n}" IFD="0"><UUID FileName="{n}.tif">u{n}</UUID></TiffData>' for n in range(3))
+    planes = "".join(
+        f'<TiffData FirstZ="{2 - n}" IFD="0"><UUID FileName="{n}.tif">u{n}</UUID></TiffData>' for n in range(3)
+    )
     (folder := tmp_path / "planes").mkdir()
     for n in range(3):
         xml = f'<OME UUID="u{n}"><Image><Pixels DimensionOrder="XYZCT" SizeZ="3">{planes}</Pixels></Image></OME>'
@@ -224,7 +234,11 @@ def test_a_folder_of_slices(cubrick, tmp_path, noise):
     assert_array_equal(cubrick.values(folder, "--budget", "1KiB"), array)
     assert cubrick("info", f"{folder}/")["spacing"] == [0.5, 0.5, 1]
 
-    for stray, cause in [("preview.tif", "not numbered slices"), ("scan 5 z02.tif", "both"), ("scan 5 z14.tif", "missing")]:
+    for stray, cause in [
+        ("preview.tif", "not numbered slices"),
+        ("scan 5 z02.tif", "both"),
+        ("scan 5 z14.tif", "missing"),
+    ]:
         shutil.copy(folder / "scan 5 z1.TIF", folder / stray)
         assert re.search(f"{cause}.*{stray}|{stray}.*{cause}", cubrick.refusal(folder))
         (folder / stray).unlink()
@@ -249,7 +263,9 @@ def test_bare_voxels(cubrick, tmp_path, noise):
         assert_array_equal(cubrick.values(path, "--size", *size, "--dtype", "int16"), array)
     (tmp_path / "b.gz").write_bytes(gzip.compress(b"head" + array.astype(">i2").tobytes()))
     for type_ in [[">i2"], ["int16", "--endian", "big"]]:
-        assert_array_equal(cubrick.values(tmp_path / "b.gz", "--size", "6x5x4", "--offset", 4, "--dtype", *type_), array)
+        assert_array_equal(
+            cubrick.values(tmp_path / "b.gz", "--size", "6x5x4", "--offset", 4, "--dtype", *type_), array
+        )
     raw = [path, "--size", "6x5x4", "--dtype", "int16"]
     assert_allclose(cubrick("info", *raw, "--spacing", "0.5,1,2")["spacing"], [0.5, 1, 2])
     assert cubrick("render", *raw, "--size", "30x20", "-o", tmp_path / "a.png")["width"] == 30

@@ -62,14 +62,18 @@ def test_scaled_values_are_kept(cubrick, tmp_path, noise, name, kind, slope):
 def test_nifti_2_takes_what_nifti_1_cannot(cubrick, tmp_path, noise, shape, origin):
     matrix = np.eye(4)
     matrix[0, 3] = origin
-    cubrick("convert", write_nrrd(tmp_path / "a.nrrd", array := noise(shape), matrix, space="RAS"), "-o", tmp_path / "b.nii")
+    cubrick(
+        "convert", write_nrrd(tmp_path / "a.nrrd", array := noise(shape), matrix, space="RAS"), "-o", tmp_path / "b.nii"
+    )
     assert isinstance(nibabel.load(tmp_path / "b.nii"), nibabel.Nifti2Image)
     values, saved = load(tmp_path / "b.nii")
     assert_array_equal(values, array)
     assert_array_equal(saved, matrix)
 
 
-@pytest.mark.parametrize(("unit", "in_nifti", "factor"), [("mm", "mm", 1), ("nm", "micron", 1e-3), ("cm", "mm", 10), ("m", "meter", 1)])
+@pytest.mark.parametrize(
+    ("unit", "in_nifti", "factor"), [("mm", "mm", 1), ("nm", "micron", 1e-3), ("cm", "mm", 10), ("m", "meter", 1)]
+)
 def test_units_are_kept(cubrick, tmp_path, noise, unit, in_nifti, factor):
     source = write_nrrd(tmp_path / "a.nrrd", noise((2, 2, 2)), TURNED, space="RAS", **{"space units": [unit] * 3})
     cubrick("convert", source, "-o", tmp_path / "b.nrrd")

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "handles/volume_handle.hpp"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+// The native half of the package. It takes arguments as the Python half has prepared them.
+namespace cubrick::python {
+
+namespace nb = nanobind;
+
+using Input = nb::ndarray<nb::ro>;
+template <class T> using Dense = nb::ndarray<const T, nb::c_contig>;
+template <class T> using OnHost = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
+template <class T> using Three = std::array<T, 3>;
+using Path = std::filesystem::path;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+template <class T> Vec3<T> vector_of(const Three<T>& three) { return {three[0], three[1], three[2]}; }
+template <class T> std::tuple<T, T, T> tuple_of(const Vec3<T>& v) { return {v.x, v.y, v.z}; }
+
+template <class... Traits> Device device_of(const nb::ndarray<Traits...>& array) {
+  const int type = array.device_type();
+  return type == nb::device::cuda::value || type == nb::device::cuda_managed::value ? Device::cuda(array.device_id())
+                                                                                    : Device::cpu();
+}
+
+template <class Work> auto without_gil(Work work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+/// Throws if a signal's handler does, as for Ctrl-C, and calls `progress` unless that is None.
+Monitor monitor_for(nb::handle progress);
+
+struct Exported {
+  const void* data;
+  std::vector<std::size_t> shape;
+  /// In elements, or none if it is dense.
+  std::vector<std::int64_t> strides;
+  nb::dlpack::dtype type;
+  Device device;
+  bool is_writable = true;
+};
+
+/// A NumPy array, or on a GPU an object with DLPack's methods, that keeps `owner`.
+nb::object export_array(const Exported& array, VolumeHandle::Owner owner);
+
+template <class T> nb::object export_buffer(Buffer<T> buffer, std::vector<std::size_t> shape, nb::dlpack::dtype type) {
+  const auto owner = std::make_shared<Buffer<T>>(std::move(buffer));
+  return export_array({owner->data(), std::move(shape), {}, type, owner->device()}, owner);
+}
+
+void bind_devices(nb::module_& module);
+void bind_volumes(nb::module_& module);
+void bind_live_volumes(nb::module_& module);
+void bind_extraction(nb::module_& module);
+void bind_certificates(nb::module_& module);
+void bind_hash_maps(nb::module_& module);
+
+} // namespace cubrick::python

@@ -1,0 +1,138 @@
+"""Arrays of any framework, on their way in and out."""
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _core
+from ._context import Context, shared_context
+from ._errors import InvalidArgument
+
+Array = Any
+"""Of NumPy, PyTorch, CuPy or JAX, or any other with DLPack's methods."""
+
+DLPACK_GPUS = (2, 13)
+DEFAULT_STREAM = 1
+
+
+class DeviceArray:
+    """A result on a GPU, for `torch.from_dlpack` and its like. `numpy.asarray` copies it to the host."""
+
+    def __init__(self, exported: Any) -> None:
+        self._exported = exported
+        shape, kind, size = _core.describe(exported)
+        self.shape: tuple[int, ...] = tuple(shape)
+        self.dtype: np.dtype[Any] = np.dtype(f"{kind}{size}")
+        self.device = device_of(exported)
+
+    def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
+        return self._exported.__dlpack__(**options)  # It is complete, so no stream has to wait.
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        kind, ordinal = self._exported.__dlpack_device__()
+        return kind, ordinal
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise InvalidArgument("an array on a GPU reaches NumPy only as a copy")
+        return np.asarray(shared_context(self.device)._native.carry(self._exported), dtype)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __repr__(self) -> str:
+        return f"<DeviceArray {self.shape} {self.dtype} on {self.device}>"
+
+
+def device_of(array: Array) -> str:
+    if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
+        return "cpu"
+    kind, ordinal = array.__dlpack_device__()
+    return f"cuda:{ordinal}" if kind in DLPACK_GPUS else "cpu"
+
+
+def framework_of(array: Array) -> str:
+    """The module in whose arrays to give results, or "" for whatever suits their device."""
+    if not isinstance(array, np.ndarray):
+        for module, name in [("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array")]:
+            if isinstance(array, getattr(sys.modules.get(module), name, ())):
+                return module
+    return "numpy" if device_of(array) == "cpu" else ""
+
+
+def type_name(array: Array) -> str:
+    return str(array.dtype).removeprefix("torch.")
+
+
+def converted(array: Array, name: str) -> Array:
+    """Dense, and of that type. The framework makes any copy, on its own device and stream."""
+    match framework_of(array):
+        case "torch":
+            return array.to(getattr(sys.modules["torch"], name)).contiguous()
+        case "cupy":
+            return array.astype(name, order="C", copy=False)
+        case "numpy":
+            return np.asarray(array, name, order="C")
+    return array if type_name(array) == name else np.asarray(array).astype(name)
+
+
+def plain(array: Array) -> Array:
+    """A NumPy array over the same memory if that is the host's, and otherwise the array without its history."""
+    if isinstance(array, np.ma.MaskedArray):
+        raise InvalidArgument("a masked array would lose its mask: give array.filled(...)")
+    if isinstance(array, np.ndarray):
+        return array
+    framework = framework_of(array)
+    array = array.detach().resolve_neg() if framework == "torch" else array
+    if hasattr(array, "dtype") and type_name(array) == "bfloat16":
+        array = array.float() if framework == "torch" else array.astype("float32")
+    if device_of(array) != "cpu":
+        return array
+    return (
+        np.from_dlpack(array) if hasattr(array, "__dlpack__") and not hasattr(array, "__array__") else np.asarray(array)
+    )
+
+
+def require_reach(context: Context, array: Array, what: str) -> None:
+    if device_of(array) not in ("cpu", context.device):
+        raise InvalidArgument(f"the {what} are on {device_of(array)}, and the work runs on {context.device}")
+
+
+def handed_over(array: Array, context: Context) -> Any:
+    """A plain array for the native code. On a GPU the context's stream now waits for the producer's."""
+    if isinstance(array, np.ndarray):
+        return array
+    return array.__dlpack__(stream=context._native.stream if context.device == device_of(array) else DEFAULT_STREAM)
+
+
+def given_back(result: Any, framework: str) -> Array:
+    """A native result as an array of that framework."""
+    if isinstance(result, np.ndarray):
+        if framework in ("", "numpy", "cupy"):
+            return result
+    elif framework in ("", "numpy"):
+        return np.asarray(DeviceArray(result)) if framework else DeviceArray(result)
+    else:
+        result = DeviceArray(result)
+    module = sys.modules[framework]
+    return (module.numpy if framework == "jax" else module).from_dlpack(result)
+
+
+def rows_of(array: Array, width: int, what: str) -> Array:
+    """Dense float64, with `width` numbers for each index of the first axis. A single row may come alone."""
+    array = converted(plain(array), "float64")
+    shape = tuple(array.shape)
+    if shape in ((width,), (0,)):
+        return array.reshape(shape[0] // width, width)
+    if len(shape) < 2 or math.prod(shape[1:]) != width:
+        raise InvalidArgument(f"{what} have the shape (n, {width}), not {shape}")
+    return array
+
+
+def exact_framework(array: Array) -> str:
+    """For results of 64 bits, which JAX would round."""
+    framework = framework_of(array)
+    return "" if framework == "jax" else framework

@@ -1,0 +1,100 @@
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._arrays import (
+    Array,
+    converted,
+    device_of,
+    exact_framework,
+    framework_of,
+    given_back,
+    handed_over,
+    plain,
+    require_reach,
+    type_name,
+)
+from ._context import Context, Device, context_for
+from ._errors import InvalidArgument
+
+
+def is_whole(numbers: Array) -> bool:
+    with np.errstate(invalid="ignore"):
+        return bool((numbers.reshape(-1) % 1 == 0).all())
+
+
+class HashMap:
+    """Maps 32 or 64-bit integers to numbers of 32 or 64 bits, in bulk. Every key is legal.
+
+    Without a `device`, it lives where the first keys are.
+    """
+
+    def __init__(
+        self, key_dtype: DTypeLike, value_dtype: DTypeLike, *, capacity: int = 0, device: Device = None
+    ) -> None:
+        self.key_dtype, self.value_dtype = (
+            np.dtype(str(t).removeprefix("torch.") if "torch" in str(t) else t).newbyteorder("=")
+            for t in (key_dtype, value_dtype)
+        )
+        for dtype, kinds in [(self.key_dtype, "iu"), (self.value_dtype, "iuf")]:
+            if dtype.kind not in kinds or dtype.itemsize not in (4, 8):
+                raise InvalidArgument(f"keys are integers and values are numbers, of 32 or 64 bits, not {dtype}")
+        self._capacity, self._device = capacity, device
+        self._home: tuple[Context, _core.Table] | None = None
+        self._lock = threading.Lock()
+
+    def _settled(self, keys: Array) -> tuple[Context, _core.Table]:
+        with self._lock:
+            if self._home is None:
+                context = context_for(self._device, device_of(keys))
+                key, value = np.zeros(1, self.key_dtype), np.zeros(1, self.value_dtype)
+                self._home = context, _core.Table(context._native, key, value, self._capacity)
+            return self._home
+
+    @staticmethod
+    def _column(array: Array, dtype: np.dtype[Any], context: Context, what: str) -> Any:
+        """An integer must keep its value."""
+        given = plain(np.array(array, object) if isinstance(array, int | list | tuple | range) else array)
+        require_reach(context, given, what)
+        is_numpy = isinstance(given, np.ndarray)
+        is_same = given.dtype == dtype if is_numpy else type_name(given) == dtype.name
+        if not is_same and dtype.kind != "f" and 0 not in given.shape:
+            limits = np.iinfo(dtype)
+            if "int" not in type_name(given) and not is_whole(given):
+                raise InvalidArgument(f"the {what} are not all whole numbers")
+            if int(given.min()) < limits.min or int(given.max()) > limits.max:
+                raise InvalidArgument(f"the {what} do not all fit {dtype}")
+        column = np.asarray(given, dtype, order="C") if is_numpy else converted(given, dtype.name)
+        return context._native.carry(column) if device_of(column) != context.device else handed_over(column, context)
+
+    def insert(self, keys: Array, values: Array) -> int:
+        """As if each pair were assigned in turn. Returns how many keys are new."""
+        context, table = self._settled(keys)
+        key_column = self._column(keys, self.key_dtype, context, "keys")
+        return table.insert(key_column, self._column(values, self.value_dtype, context, "values"))
+
+    def find(self, keys: Array) -> tuple[Array, Array]:
+        """The value of each key, or 0, and whether it was found."""
+        context, table = self._settled(keys)
+        values, found = table.find(self._column(keys, self.key_dtype, context, "keys"))
+        framework = exact_framework(keys) if self.value_dtype.itemsize == 8 else framework_of(keys)
+        return given_back(values, framework), given_back(found, framework)
+
+    def erase(self, keys: Array) -> int:
+        """Returns how many keys it took out."""
+        context, table = self._settled(keys)
+        return table.erase(self._column(keys, self.key_dtype, context, "keys"))
+
+    def items(self) -> tuple[Array, Array]:
+        """All keys and their values, in no stated order."""
+        keys, values = self._settled(None)[1].items()
+        return given_back(keys, ""), given_back(values, "")
+
+    def __len__(self) -> int:
+        return self._home[1].size() if self._home else 0
+
+    def __repr__(self) -> str:
+        return f"<HashMap of {len(self)} {self.key_dtype} keys and {self.value_dtype} values>"

@@ -1,0 +1,294 @@
+import os
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _core
+from ._arrays import Array, converted, device_of, framework_of, given_back, handed_over, plain, type_name
+from ._context import Context, Device, context_for, is_second
+from ._errors import InvalidArgument
+
+Path = str | os.PathLike[str]
+Progress = Callable[[float], object] | None
+"""Is called with the share that is done. If it raises, the job stops."""
+Triple = tuple[int, int, int]
+Box = tuple[Sequence[int], Sequence[int]]
+"""The origin and the size, each as x, y, z."""
+
+NATIVE_TYPES = frozenset(map(np.dtype, "?bBhHiIfd"))
+
+
+def as_voxels(array: Array) -> Array:
+    """The array itself if its type is one of a volume's, and otherwise a copy that has the same values."""
+    array = plain(array)
+    is_numpy = isinstance(array, np.ndarray)
+    if is_numpy and array.dtype in NATIVE_TYPES and array.flags.aligned:
+        return array
+    dtype = array.dtype.newbyteorder("=") if is_numpy else np.dtype(type_name(array))
+    if dtype in NATIVE_TYPES:
+        return array.astype(dtype) if is_numpy else array
+    if dtype.kind not in "iuf" or dtype.itemsize > 8:
+        raise InvalidArgument(f"voxels are booleans, integers or floats of up to 64 bits, not {dtype}")
+    if dtype.kind != "f" and 0 not in array.shape and max(int(array.max()), -int(array.min())) > 2**53:
+        raise InvalidArgument("these 64-bit integers are past 2**53, where float64 would round them")
+    return converted(array, "float32" if dtype.itemsize == 2 else "float64")
+
+
+def describe(
+    shape: Sequence[int],
+    dtype: DTypeLike,
+    spacing: ArrayLike = 1,
+    origin: ArrayLike = 0,
+    index_to_world: ArrayLike | None = None,
+    space: str = "none",
+    unit: str = "none",
+) -> _core.Info:
+    matrix = np.column_stack([np.diag(np.broadcast_to(spacing, 3)), np.broadcast_to(origin, 3)])
+    if index_to_world is not None:
+        is_plain, matrix = np.array_equal(matrix, np.eye(3, 4)), np.asarray(index_to_world)
+        if not is_plain or matrix.shape != (4, 4) or matrix[3].tolist() != [0, 0, 0, 1]:
+            raise InvalidArgument("index_to_world is 4x4, ends in the row 0, 0, 0, 1, and replaces spacing and origin")
+    if len(shape) != 3:
+        raise InvalidArgument(f"a volume has 3 axes, not {len(shape)}")
+    return _core.Info(shape[::-1], np.dtype(dtype).name, matrix[:3].astype(float).tolist(), space, unit)
+
+
+def box_of_key(key: Any, shape: Triple) -> tuple[Box | None, Any]:
+    """The box that an index of integers and slices stays in, and that index within the box. For another, no box."""
+    parts = list(key) if isinstance(key, tuple) else [key]
+    if not all(type(part) in (int, slice) or isinstance(part, np.integer) or part is ... for part in parts):
+        return None, key
+    gap = parts.index(...) if ... in parts else len(parts)
+    parts[gap : gap + 1] = [slice(None)] * (3 - len(parts) + (... in parts))
+    if len(parts) != 3 or ... in parts:
+        return None, key
+    runs = [range(length)[part] for length, part in zip(shape, parts, strict=True)]
+    if any(isinstance(run, range) and not run for run in runs):
+        return None, key
+    ends = [sorted([run[0], run[-1]]) if isinstance(run, range) else [run, run] for run in reversed(runs)]
+    within = tuple(slice(None, None, run.step) if isinstance(run, range) else 0 for run in runs)
+    return ([low for low, _ in ends], [high - low + 1 for low, high in ends]), within
+
+
+class Volume:
+    """Voxels with a place in the world: an array, a file, or a snapshot or an edit of a live volume.
+
+    As an array its axes are z, y, x. `size`, `spacing`, points and boxes are in the order x, y, z. `Volume(array)` uses
+    the array's own memory.
+    """
+
+    _native: _core.Voxels
+    _lender: Array = None
+    _framework = ""
+
+    def __init__(
+        self,
+        array: Array,
+        *,
+        spacing: ArrayLike = 1,
+        origin: ArrayLike = 0,
+        index_to_world: ArrayLike | None = None,
+        space: str = "none",
+        unit: str = "none",
+    ) -> None:
+        self._borrow(array, describe((1, 1, 1), "uint8", spacing, origin, index_to_world, space, unit))
+
+    def _borrow(self, array: Array, geometry: _core.Info | None) -> None:
+        self._framework = framework_of(array)
+        self._lender = voxels = as_voxels(array)
+        is_writable = voxels.flags.writeable if isinstance(voxels, np.ndarray) else self._framework in ("torch", "cupy")
+        self._adopt(_core.borrow(handed_over(voxels, context_for(None, device_of(voxels))), is_writable, geometry))
+
+    def _adopt(self, native: _core.Voxels) -> None:
+        self._native = native
+        self._info = native.info
+        self._handed_out: weakref.WeakValueDictionary[int, NDArray[Any]] | None = None
+
+    @property
+    def size(self) -> Triple:
+        """x, y, z."""
+        return self._info.size
+
+    @property
+    def shape(self) -> Triple:
+        """z, y, x."""
+        return self.size[::-1]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """Of the stored voxels."""
+        return np.dtype(self._info.type)
+
+    @property
+    def index_to_world(self) -> NDArray[np.float64]:
+        """The 4x4 matrix that takes the indices x, y, z to the world."""
+        return np.array([*self._info.rows, [0, 0, 0, 1]])
+
+    @property
+    def spacing(self) -> tuple[float, float, float]:
+        return self._info.spacing
+
+    @property
+    def space(self) -> str:
+        """One of RAS, LAS, LPS and none."""
+        return self._info.space
+
+    @property
+    def unit(self) -> str:
+        return self._info.unit
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The slope and the intercept that turn a stored voxel into its value."""
+        return self._info.slope, self._info.intercept
+
+    @property
+    def device(self) -> str | None:
+        """None for a file or a function."""
+        return self._native.device
+
+    @property
+    def version(self) -> int:
+        return self._native.version
+
+    def changed_since(self, version: int) -> list[tuple[Triple, Triple]]:
+        """The origin and size of each brick that has changed."""
+        return self._native.changed_since(version)
+
+    def _export(self, box: Box | None) -> Array:
+        if not self._native.is_writable:
+            return given_back(self._native.look(), "")
+        array = given_back(self._native.modify(box), "")
+        if self._handed_out is not None and isinstance(array, np.ndarray):
+            self._handed_out[id(array)] = array
+        return array
+
+    @property
+    def stored(self) -> Array:
+        """The voxels without a copy, and without the scale. If they can be written, all count as changed."""
+        return self._export(None)
+
+    @property
+    def array(self) -> Array:
+        """`stored`, or if there is a scale, a read-only copy of the values as float64."""
+        if self.scale == (1, 0):
+            return self.stored
+        values = np.asarray(given_back(self._native.look(), ""), np.float64) * self.scale[0] + self.scale[1]
+        values.flags.writeable = False
+        return values
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.array, dtype, copy=True) if copy else np.asarray(self.array, dtype)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        if self.scale != (1, 0):
+            raise BufferError("this volume has a slope or an intercept: take its .array, or its .stored voxels")
+        return self.stored.__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        kind, ordinal = self._native.look().__dlpack_device__()  # type: ignore[attr-defined]
+        return kind, ordinal
+
+    def __getitem__(self, key: Any) -> Any:
+        """As in NumPy. On a GPU it gives a copy on the host."""
+        if self.device == "cpu" and self.scale == (1, 0) and self._native.is_writable:
+            box, within = box_of_key(key, self.shape)
+            return self._export(box)[within]
+        return np.asarray(self)[key]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        """As in NumPy, and it marks only the bricks that it touches. On a GPU, or with a scale, it takes only boxes."""
+        box, within = box_of_key(key, self.shape)
+        if self.device == "cpu" and self.scale == (1, 0):
+            np.asarray(self._native.modify(box))[within] = value
+        elif box is None or any(part not in (0, slice(None, None, 1)) for part in within):
+            raise InvalidArgument("this volume takes only integers and slices without steps: use its .stored voxels")
+        elif np.ndim(value) == 0:
+            self.fill(float(value), box)
+        elif self.scale != (1, 0):
+            raise InvalidArgument("a volume with a scale takes one value at a time: write arrays to its .stored voxels")
+        else:
+            patch = np.empty(box[1][::-1], self.dtype)
+            patch[within] = value
+            self.paste(patch, box[0])
+
+    def fill(self, value: float, box: Box | None = None) -> None:
+        """Sets the voxels of a box, or all."""
+        self._native.fill(ready(self, None)[0]._native, box, value)
+
+    def add(self, amount: float, box: Box | None = None, *, overflow: str = "saturate") -> None:
+        """Past the end of its range an integer stays there, or with "wrap" goes on from the other end."""
+        self._native.add(ready(self, None)[0]._native, box, amount, is_second("overflow", overflow, "saturate", "wrap"))
+
+    def brush(self, centre: Sequence[float], radius: float, value: float) -> None:
+        """Sets the voxels within a sphere of the world."""
+        self._native.brush(ready(self, None)[0]._native, centre, radius, value)
+
+    def paste(self, source: "VolumeLike", origin: Sequence[int] = (0, 0, 0)) -> None:
+        """Copies a volume or an array of the same type in."""
+        context = ready(self, None)[0]
+        self._native.paste(context._native, ready(as_volume(source), context)[1], origin)
+
+    def to(self, device: Device, *, progress: Progress = None) -> "Volume":
+        """A dense copy."""
+        context, native, _ = ready(self, device)
+        return wrap(native.load(context._native, progress))
+
+    def close(self) -> None:
+        """Lets go of the voxels, and so ends a snapshot. Arrays that were taken from it stay valid."""
+        for array in (self._handed_out or {}).values():
+            array.flags.writeable = False
+        self._native.close()
+        self._lender = None
+
+    def __enter__(self) -> "Volume":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        try:
+            place = f"on {self.device}" if self.device else "streamed"
+        except InvalidArgument:
+            place = "closed"
+        return f"<Volume {self.shape} {self.dtype}, {place}>"
+
+
+VolumeLike = Volume | Array
+
+
+def wrap(native: _core.Voxels, framework: str = "") -> Volume:
+    volume = Volume.__new__(Volume)
+    volume._adopt(native)
+    volume._framework = framework
+    return volume
+
+
+def as_volume(source: VolumeLike) -> Volume:
+    """A bare array keeps its shape, and its axes are the world's."""
+    if isinstance(source, Volume):
+        return source
+    volume = Volume.__new__(Volume)
+    volume._borrow(source, None)
+    return volume
+
+
+def ready(source: VolumeLike, device: Device) -> tuple[Context, _core.Voxels, str]:
+    """The context for a job, the voxels once their producer is done, and the framework for results.
+
+    A bare array is read in the order of its memory, and its axes are the world's.
+    """
+    if isinstance(source, Volume):
+        context = context_for(device, source.device or "cpu")
+        if source._lender is not None:
+            handed_over(source._lender, context)
+        return context, source._native, source._framework
+    if isinstance(source, str | os.PathLike):
+        raise InvalidArgument("give a volume or an array; for a file, cubrick.open(path) or cubrick.load(path)")
+    voxels = as_voxels(source)
+    context = context_for(device, device_of(voxels))
+    return context, _core.peek(handed_over(voxels, context)), framework_of(source)

@@ -1,0 +1,111 @@
+#include "handles/volume_handle.hpp"
+
+namespace cubrick {
+namespace {
+
+[[noreturn]] void fail_for_no_versions() {
+  throw InvalidArgument("this volume has no versions: it is a file, read-only memory or an open edit");
+}
+
+} // namespace
+
+const VolumeView& VolumeHandle::Held::memory() const {
+  if (source.memory() == nullptr) {
+    throw InvalidArgument("this volume's voxels are not in memory: load it first");
+  }
+  return *source.memory();
+}
+
+VolumeHandle::VolumeHandle(VolumeSource source, Owner owner) : info_(source.info()) {
+  state_.held = {std::move(source), std::move(owner)};
+}
+
+VolumeHandle::VolumeHandle(Volume volume, Owner lender) : info_(volume.info()) {
+  const auto both = std::make_shared<std::pair<Volume, Owner>>(std::move(volume), std::move(lender));
+  state_.volume = {both, &both->first};
+  state_.held = {state_.volume->view(), both};
+}
+
+VolumeHandle::VolumeHandle(Lease lease) : info_(lease.view().info) {
+  state_.lease = std::make_shared<const Lease>(std::move(lease));
+  state_.held = {*state_.lease, state_.lease};
+}
+
+VolumeHandle::VolumeHandle(Edit edit) : info_(edit.view().info) {
+  state_.held = {edit.view(), edit.hold()};
+  state_.edit = std::make_unique<Edit>(std::move(edit));
+}
+
+const VolumeHandle::Held& VolumeHandle::held() const {
+  if (!state_.held) {
+    throw InvalidArgument("this volume is closed: its edit or lease has ended");
+  }
+  return *state_.held;
+}
+
+VolumeHandle::Held VolumeHandle::hold() const {
+  const std::scoped_lock lock(mutex_);
+  return held();
+}
+
+bool VolumeHandle::is_writable() const {
+  const std::scoped_lock lock(mutex_);
+  return state_.volume || state_.edit;
+}
+
+void VolumeHandle::edit(const std::optional<Box>& box, const std::function<void(const EditTarget&)>& change) {
+  const std::scoped_lock lock(mutex_);
+  const Box part = box.value_or(Box{{}, held().source.info().size});
+  if (!state_.volume && !state_.edit) {
+    throw InvalidArgument("this volume is read-only: load a copy, or edit it through its publisher");
+  }
+  change(state_.edit ? EditTarget(*state_.edit, part) : EditTarget(*state_.volume, part));
+}
+
+MutableVolumeView VolumeHandle::modify(const Box& box) {
+  MutableVolumeView view;
+  edit(box, [&](const EditTarget& target) { view = target.modify_boxes({&box, 1}).cropped(box); });
+  return view;
+}
+
+Version VolumeHandle::version() const {
+  const std::scoped_lock lock(mutex_);
+  if (std::ignore = held(); !state_.volume && !state_.lease) {
+    fail_for_no_versions();
+  }
+  return state_.lease ? state_.lease->version() : state_.volume->version();
+}
+
+std::vector<Box> VolumeHandle::changed_since(Version earlier) const {
+  const std::scoped_lock lock(mutex_);
+  if (std::ignore = held(); !state_.volume && !state_.lease) {
+    fail_for_no_versions();
+  }
+  return state_.lease ? state_.lease->changed_since(earlier) : state_.volume->changed_since(earlier);
+}
+
+std::shared_ptr<const Lease> VolumeHandle::lease() const {
+  const std::scoped_lock lock(mutex_);
+  if (std::ignore = held(); !state_.lease) {
+    throw InvalidArgument("this volume is no lease of a live volume");
+  }
+  return state_.lease;
+}
+
+Version VolumeHandle::commit() {
+  const std::scoped_lock lock(mutex_);
+  if (std::ignore = held(); !state_.edit) {
+    throw InvalidArgument("this volume is no edit, so it cannot be committed");
+  }
+  const Version version = state_.edit->commit();
+  state_ = {};
+  return version;
+}
+
+void VolumeHandle::close() {
+  State ending; // It ends outside the lock, since an owner may wait for Python.
+  const std::scoped_lock lock(mutex_);
+  std::swap(ending, state_);
+}
+
+} // namespace cubrick

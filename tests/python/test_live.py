@@ -1,0 +1,110 @@
+import json
+import subprocess
+
+import cubrick
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+
+def test_a_block_commits_unless_it_raises(device, ball):
+    with cubrick.publish("ball", ball, device=device) as live:
+        reader = cubrick.attach("ball")
+        with live.edit() as volume:
+            volume[2] = ball[2] = 5
+        with pytest.raises(KeyError), live.edit() as volume:
+            volume.fill(7)
+            raise KeyError
+        with pytest.raises(ValueError, match="closed"):
+            volume.fill(7)
+        with reader.snapshot() as snapshot:
+            assert snapshot.version == live.version == 2
+            assert_array_equal(snapshot, ball)
+            assert_array_equal(cubrick.isosurface(snapshot, 0).vertices, cubrick.isosurface(ball, 0).vertices)
+            with pytest.raises(ValueError, match="read-only"):
+                snapshot[0] = 1
+        with pytest.raises(TimeoutError):
+            reader.wait_newer(2, timeout=0.01)
+    with pytest.raises(cubrick.PublisherGone):
+        reader.wait_newer(2)
+    with pytest.raises(ConnectionError):
+        cubrick.attach("ball", timeout=0)
+
+
+def test_arrays_keep_their_values_after_their_block_and_their_owner(device):
+    context = cubrick.Context(device)
+    live = cubrick.publish("a", np.zeros((70, 8, 8), "int32"), device=context)
+    reader = cubrick.attach("a")
+    kept = {}
+    with live.edit() as volume:
+        volume.fill(1)
+        kept[1] = volume.array
+    with pytest.raises(KeyError), live.edit() as volume:
+        volume.fill(2)
+        kept[2] = volume.array
+        raise KeyError
+    for value in range(3, 9):
+        with live.edit() as volume:
+            volume.fill(value)
+        if value == 4:
+            with reader.snapshot() as snapshot:
+                kept[4] = snapshot.array
+    del live, reader, volume, snapshot
+    for value, array in kept.items():
+        assert_array_equal(array, value)
+        assert device != "cpu" or not array.flags.writeable
+    del kept, array
+    assert context.memory_in_use == 0
+
+
+def test_a_name_that_is_rebound_in_each_block_takes_no_more_copies(ball):
+    live = cubrick.publish("a", ball, device=(context := cubrick.Context("cpu")))
+    for value in range(20):
+        with live.edit() as volume:
+            array = np.from_dlpack(volume)
+            array[...] = value
+    assert context.peak_memory <= 2 * ball.nbytes
+
+
+def test_another_program_meshes_what_pytorch_writes_on_a_side_stream(device, build, tmp_path):
+    torch = pytest.importorskip("torch")
+    stream = torch.cuda.Stream() if device == "cuda" else None
+    live = cubrick.publish("wall", torch.zeros((200, 200, 200), device=device))
+    command = [
+        build / "bin/cubrick",
+        "mesh",
+        "live:wall",
+        "--level",
+        "0.5",
+        "-o",
+        tmp_path / "a.ply",
+        "--follow",
+        "--json",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as mesher:
+        mesher.stdout.readline()
+        for version in range(2, 200):
+            with live.edit() as volume, torch.cuda.stream(stream):
+                tensor = torch.from_dlpack(volume)
+                tensor.zero_()
+                tensor[:version, :, :100] = 1
+        live.close()
+        results = list(map(json.loads, mesher.stdout))
+    assert results[-1]["version"] == 199
+    for result in results:
+        assert (result["vertices"], result["device"]) == (200 * (100 + result["version"]), live.device)
+
+
+def test_work_waits_for_the_producers_stream(device, ball):
+    torch = pytest.importorskip("torch")
+    if device == "cpu":
+        pytest.skip("the CPU has no streams")
+    source, tensor = torch.tensor(ball, device=device), torch.zeros(ball.shape, device=device)
+    volume = cubrick.Volume(tensor)
+    for given in [tensor, volume]:
+        tensor.zero_()
+        torch.cuda.synchronize()
+        with torch.cuda.stream(torch.cuda.Stream()):
+            torch.cuda._sleep(100_000_000)
+            tensor.copy_(source)
+            assert cubrick.value_range(given) == (ball.min(), ball.max())
