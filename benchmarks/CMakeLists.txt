@@ -5,8 +5,8 @@ find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_executable(cubrick-bench
-  cert_bench.cpp cpu_toolkit_bench.cpp edit_bench.cpp inputs.cpp large_file_bench.cpp main.cpp picture_bench.cpp
-  read_bench.cpp share_bench.cpp surface_bench.cpp)
+  cert_bench.cpp cpu_toolkit_bench.cpp edit_bench.cpp inputs.cpp interface_bench.cpp large_file_bench.cpp main.cpp
+  picture_bench.cpp read_bench.cpp share_bench.cpp surface_bench.cpp)
 target_link_libraries(cubrick-bench PRIVATE cubrick::cubrick absl::flat_hash_map benchmark::benchmark fmt::fmt TBB::tbb ZLIB::ZLIB)
 target_include_directories(cubrick-bench PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_precompile_headers(cubrick-bench PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp>)

@@ -67,6 +67,7 @@ void add_share_benchmarks(Device device);
 void add_edit_benchmarks(Device device);
 void add_picture_benchmarks(Device device);
 void add_cert_benchmarks(Device device);
+void add_interface_benchmarks(Device device);
 void add_array_benchmarks(Device gpu);
 void add_transfer_benchmarks(Device gpu);
 void add_gpu_hash_benchmarks(Device gpu);

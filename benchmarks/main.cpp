@@ -83,6 +83,7 @@ int main(int argc, char** argv) try {
     bench::add_edit_benchmarks(device);
     bench::add_picture_benchmarks(device);
     bench::add_cert_benchmarks(device);
+    bench::add_interface_benchmarks(device);
   }
   bench::add_cpu_toolkit_benchmarks();
   bench::add_large_file_benchmarks();
