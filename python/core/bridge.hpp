@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gil.hpp"
 #include "handles/volume_handle.hpp"
 
 #include <nanobind/nanobind.h>
@@ -22,7 +23,7 @@ template <class T> using Dense = nb::ndarray<const T, nb::c_contig>;
 template <class T> using OnHost = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
 template <class T> using Three = std::array<T, 3>;
 using Path = std::filesystem::path;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilReleased>;
 
 template <class T> Vec3<T> vector_of(const Three<T>& three) { return {three[0], three[1], three[2]}; }
 template <class T> std::tuple<T, T, T> tuple_of(const Vec3<T>& v) { return {v.x, v.y, v.z}; }
@@ -34,7 +35,7 @@ template <class... Traits> Device device_of(const nb::ndarray<Traits...>& array)
 }
 
 template <class Work> auto without_gil(Work work) {
-  const nb::gil_scoped_release released;
+  const GilReleased released;
   return work();
 }
 

@@ -14,13 +14,13 @@ struct SharedSet {
   mutable std::shared_mutex mutex;
 
   template <class Use> auto read(Use use) const {
-    const nb::gil_scoped_release released;
+    const GilReleased released;
     const std::shared_lock lock(mutex);
     return use(live ? live->certificates() : own.value()); // NOLINT(bugprone-unchecked-optional-access): it has one
   }
 
   template <class Part, class Use> auto change(std::optional<Part>& part, Use use) {
-    const nb::gil_scoped_release released;
+    const GilReleased released;
     const std::scoped_lock lock(mutex);
     return use(part ? *part : throw InvalidArgument("certificates that follow a live volume change only by growing"));
   }

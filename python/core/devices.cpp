@@ -1,8 +1,33 @@
 #include "bridge.hpp"
 
 #include "device/backend.hpp"
+#include "share/shared_memory.hpp"
 
 namespace cubrick::python {
+namespace {
+
+/// Copies an array from the host to the context's GPU, or back, with its strides.
+nb::object carry(const Context& context, const Input& array) {
+  const std::vector<std::size_t> shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
+  const std::vector<std::int64_t> strides(array.stride_ptr(), array.stride_ptr() + array.ndim());
+  std::int64_t before = 0;
+  std::int64_t after = 0;
+  for (const auto& [length, stride] : std::views::zip(shape, strides)) {
+    (stride < 0 ? before : after) +=
+        array.size() > 0 ? static_cast<std::int64_t>((length - 1) * std::abs(stride) * array.itemsize()) : 0;
+  }
+  const bool is_inward = !device_of(array).is_cuda();
+  const auto carried = std::make_shared<Buffer<std::byte>>(is_inward ? context : context.host(),
+                                                           array.size() > 0 ? before + after + array.itemsize() : 0);
+  if (const std::byte* lowest = static_cast<const std::byte*>(array.data()) - before; !carried->empty()) {
+    const GilReleased released;
+    is_inward ? context.backend().copy_in(carried->data(), lowest, carried->size())
+              : context.backend().copy_out(carried->data(), lowest, carried->size());
+  }
+  return export_array({carried->data() + before, shape, strides, array.dtype(), carried->device()}, carried);
+}
+
+} // namespace
 
 void bind_devices(nb::module_& module) {
   nb::class_<DeviceInfo>(module, "DeviceInfo", "The CPU or a GPU.")
@@ -39,20 +64,8 @@ void bind_devices(nb::module_& module) {
           [](const Context& context) { return std::pair(context.memory_use().current, context.memory_use().peak); })
       .def("release_cached_memory", &Context::release_cached_memory, WithoutGil())
       .def(
-          "carry",
-          [](const Context& context, const nb::ndarray<nb::ro, nb::c_contig>& array) {
-            const bool is_inward = !device_of(array).is_cuda();
-            Buffer<std::byte> carried(is_inward ? context : context.host(), array.nbytes());
-            if (!carried.empty()) {
-              without_gil([&] {
-                is_inward ? context.backend().copy_in(carried.data(), array.data(), carried.size())
-                          : context.backend().copy_out(carried.data(), array.data(), carried.size());
-              });
-            }
-            return export_buffer(std::move(carried), {array.shape_ptr(), array.shape_ptr() + array.ndim()},
-                                 array.dtype());
-          },
-          "Copies a dense array from the host to this GPU, or back.");
+          "finish", [](const Context& context) { finish_device_work(context.device()); }, WithoutGil())
+      .def("carry", carry);
 }
 
 } // namespace cubrick::python

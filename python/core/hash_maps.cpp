@@ -15,7 +15,7 @@ public:
 
   /// Runs one thread's call at a time, and waits for it.
   template <class Use> auto with_store(Use use) {
-    const nb::gil_scoped_release released;
+    const GilReleased released;
     const std::scoped_lock lock(mutex_);
     const auto result = use(store_);
     store_.context().synchronize();
@@ -23,19 +23,22 @@ public:
   }
 
   std::size_t insert(const Column& keys, const Column& values) {
-    require(keys, key_, keys.size());
-    require(values, value_, keys.size());
+    require(keys, key_);
+    require(values, value_);
+    if (!std::ranges::equal(std::span(keys.shape_ptr(), keys.ndim()), std::span(values.shape_ptr(), values.ndim()))) {
+      throw InvalidArgument("give one value for each key, in the same shape");
+    }
     return with_store(
         [&](detail::HashStore& store) { return store.insert(keys.data(), values.data(), keys.size()).added; });
   }
 
   std::size_t erase(const Column& keys) {
-    require(keys, key_, keys.size());
+    require(keys, key_);
     return with_store([&](detail::HashStore& store) { return store.erase(keys.data(), keys.size()); });
   }
 
   nb::tuple find(const Column& keys) {
-    require(keys, key_, keys.size());
+    require(keys, key_);
     const std::vector<std::size_t> shape(keys.shape_ptr(), keys.shape_ptr() + keys.ndim());
     Buffer<std::byte> values;
     Buffer<std::uint8_t> found;
@@ -63,9 +66,9 @@ public:
   }
 
 private:
-  static void require(const Column& array, nb::dlpack::dtype type, std::size_t count) {
-    if (array.dtype() != type || array.size() != count) {
-      throw InvalidArgument("give keys and values of the map's types, and one value for each key");
+  static void require(const Column& array, nb::dlpack::dtype type) {
+    if (array.dtype() != type) {
+      throw InvalidArgument("give keys and values of the map's types");
     }
   }
 

@@ -11,7 +11,6 @@ void bind_live_volumes(nb::module_& module) {
             new (self) Publisher(context, name, initial.hold().source, monitor_for(progress));
           },
           nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil())
-      .def_prop_ro("info", &Publisher::info, nb::rv_policy::copy)
       .def_prop_ro("version", &Publisher::version)
       .def_prop_ro("device", [](const Publisher& self) { return to_string(self.device()); })
       .def_prop_ro("notice", &Publisher::notice)
@@ -19,7 +18,6 @@ void bind_live_volumes(nb::module_& module) {
 
   nb::class_<LiveReader>(module, "Reader")
       .def(nb::init<const std::string&>(), WithoutGil())
-      .def_prop_ro("info", &LiveReader::info, nb::rv_policy::copy)
       .def_prop_ro("device", [](const LiveReader& self) { return to_string(self.device()); })
       .def_prop_ro("publisher_alive", &LiveReader::publisher_alive)
       .def(

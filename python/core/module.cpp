@@ -44,7 +44,7 @@ template <class... Traits> nb::object wrap(const Exported& array, nb::handle kee
 
 Monitor monitor_for(nb::handle progress) {
   return {[progress](double done) {
-    const nb::gil_scoped_acquire held;
+    const GilHeld held;
     if (PyErr_CheckSignals() != 0) {
       throw nb::python_error();
     }
@@ -79,6 +79,16 @@ NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param)
     return std::tuple(std::vector(array.shape_ptr(), array.shape_ptr() + array.ndim()),
                       std::string(1, std::string_view("iuf..cb").at(array.dtype().code)), array.itemsize());
   });
+  module.def("for_any_dlpack",
+             [](nb::handle owner) { // NumPy refuses read-only arrays to consumers of the first DLPack.
+               const auto array = nb::cast<Input>(owner);
+               return wrap<nb::array_api, nb::ro>({array.data(),
+                                                   {array.shape_ptr(), array.shape_ptr() + array.ndim()},
+                                                   {array.stride_ptr(), array.stride_ptr() + array.ndim()},
+                                                   array.dtype(),
+                                                   device_of(array)},
+                                                  owner);
+             });
   bind_devices(module);
   bind_volumes(module);
   bind_live_volumes(module);

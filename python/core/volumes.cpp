@@ -125,11 +125,11 @@ void bind_sources(nb::module_& module) {
       nb::arg(), nb::arg(), nb::arg().none());
   module.def("generate", [](const VolumeInfo& info, const nb::callable& fill) {
     const std::shared_ptr<nb::callable> kept(new nb::callable(fill), [](const nb::callable* ending) {
-      const nb::gil_scoped_acquire held;
+      const GilHeld held;
       delete ending;
     });
     return new VolumeHandle(VolumeSource(info, [kept](std::int64_t first, const MutableVolumeView& layers) {
-      const nb::gil_scoped_acquire held;
+      const GilHeld held;
       const auto made =
           nb::cast<nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>>((*kept)(first, layers.info.size.z));
       if (std::cmp_not_equal(made.nbytes(), layers.info.bytes())) {
@@ -182,7 +182,7 @@ void bind_edits(nb::class_<VolumeHandle>& voxels) {
            [](VolumeHandle& self, const Context& context, const VolumeHandle& source,
               const Three<std::int64_t>& origin) {
              const VolumeHandle::Held held = source.hold();
-             const nb::gil_scoped_release released;
+             const GilReleased released;
              self.edit({}, [&](const EditTarget& target) { paste(context, target, held.source, vector_of(origin)); });
            })
       .def(
@@ -214,11 +214,14 @@ void bind_volumes(nb::module_& module) {
              const auto corners = [](const Box& box) { return std::pair(tuple_of(box.origin), tuple_of(box.size)); };
              return self.changed_since(earlier) | std::views::transform(corners) | std::ranges::to<std::vector>();
            })
-      .def("look",
-           [](const VolumeHandle& self) {
-             const VolumeHandle::Held held = self.hold();
-             return export_view(held.memory(), false, held.owner);
-           })
+      .def(
+          "look",
+          [](const VolumeHandle& self, const std::optional<Corners>& box) {
+            const VolumeHandle::Held held = self.hold();
+            return export_view(held.memory().cropped(box_of(box).value_or(Box{{}, self.info().size})), false,
+                               held.owner);
+          },
+          nb::arg().none())
       .def(
           "load",
           [](const VolumeHandle& self, const Context& context, nb::handle progress) {

@@ -1,5 +1,6 @@
 """Arrays of any framework, on their way in and out."""
 
+import contextlib
 import math
 import sys
 from typing import Any
@@ -38,7 +39,9 @@ class DeviceArray:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise InvalidArgument("an array on a GPU reaches NumPy only as a copy")
-        return np.asarray(shared_context(self.device)._native.carry(self._exported), dtype)
+        values = np.asarray(shared_context(self.device)._native.carry(self._exported), dtype)
+        values.flags.writeable = bool(copy)  # So that a write is not lost unnoticed.
+        return values
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -76,6 +79,8 @@ def converted(array: Array, name: str) -> Array:
             return array.astype(name, order="C", copy=False)
         case "numpy":
             return np.asarray(array, name, order="C")
+        case "jax" if name.endswith("32"):
+            return array.astype(name)
     return array if type_name(array) == name else np.asarray(array).astype(name)
 
 
@@ -105,7 +110,9 @@ def handed_over(array: Array, context: Context) -> Any:
     """A plain array for the native code. On a GPU the context's stream now waits for the producer's."""
     if isinstance(array, np.ndarray):
         return array
-    return array.__dlpack__(stream=context._native.stream if context.device == device_of(array) else DEFAULT_STREAM)
+    stream = context._native.stream if context.device == device_of(array) else DEFAULT_STREAM
+    with sys.modules["torch"].cuda.device_of(array) if framework_of(array) == "torch" else contextlib.nullcontext():
+        return array.__dlpack__(stream=stream)
 
 
 def given_back(result: Any, framework: str) -> Array:
@@ -114,22 +121,33 @@ def given_back(result: Any, framework: str) -> Array:
         if framework in ("", "numpy", "cupy"):
             return result
     elif framework in ("", "numpy"):
-        return np.asarray(DeviceArray(result)) if framework else DeviceArray(result)
+        return shared_context(device_of(result))._native.carry(result) if framework else DeviceArray(result)
     else:
         result = DeviceArray(result)
     module = sys.modules[framework]
     return (module.numpy if framework == "jax" else module).from_dlpack(result)
 
 
-def rows_of(array: Array, width: int, what: str) -> Array:
-    """Dense float64, with `width` numbers for each index of the first axis. A single row may come alone."""
+def rows_of(array: Array, row: tuple[int, ...], what: str) -> Array:
+    """Dense float64, whose rows have that shape or are flat. A single row may come alone."""
     array = converted(plain(array), "float64")
-    shape = tuple(array.shape)
-    if shape in ((width,), (0,)):
-        return array.reshape(shape[0] // width, width)
-    if len(shape) < 2 or math.prod(shape[1:]) != width:
-        raise InvalidArgument(f"{what} have the shape (n, {width}), not {shape}")
-    return array
+    shape, width = tuple(array.shape), math.prod(row)
+    if shape[1:] in (row, (width,)):
+        return array
+    if shape not in (row, (width,), (0,)):
+        raise InvalidArgument(f"{what} have the shape (n, {', '.join(map(str, row))}), not {shape}")
+    return array.reshape(math.prod(shape) // width, width)
+
+
+def require_fit(numbers: Array, dtype: np.dtype[Any], what: str) -> None:
+    """Integers must keep their values."""
+    if dtype.kind == "f" or 0 in numbers.shape:
+        return
+    with np.errstate(invalid="ignore"):
+        if "int" not in type_name(numbers) and not (numbers.reshape(-1) % 1 == 0).all():
+            raise InvalidArgument(f"the {what} are not all whole numbers")
+    if int(numbers.min()) < np.iinfo(dtype).min or int(numbers.max()) > np.iinfo(dtype).max:
+        raise InvalidArgument(f"the {what} do not all fit {dtype}")
 
 
 def exact_framework(array: Array) -> str:

@@ -1,4 +1,5 @@
 import math
+import operator
 import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -64,13 +65,13 @@ def parts_of(parts: Iterable[ArrayLike], radius: ArrayLike) -> list[_core.Convex
     arrays = [np.asarray(part, float) for part in parts]
     arrays = [np.array(arrays)] if arrays and arrays[0].ndim == 1 else arrays
     radii = np.broadcast_to(radius, len(arrays)).tolist()
-    return [_core.Convex(rows_of(part, 3, "vertices"), size) for part, size in zip(arrays, radii, strict=True)]
+    return [_core.Convex(rows_of(part, (3,), "vertices"), size) for part, size in zip(arrays, radii, strict=True)]
 
 
 def wish_for(seeds: int | ArrayLike, bounds: Bounds, reach: float, random_seed: int) -> _core.Wish:
     if isinstance(seeds, int | np.integer):
         return _core.Wish(int(seeds), np.empty((0, 3)), bounds, reach, random_seed)
-    return _core.Wish(0, rows_of(np.asarray(seeds), 3, "seeds"), bounds, reach, random_seed)
+    return _core.Wish(0, rows_of(np.asarray(seeds), (3,), "seeds"), bounds, reach, random_seed)
 
 
 def occupied_by(level: float | None, inside: str) -> _core.Occupied:
@@ -112,7 +113,7 @@ class Obstacles:
         point_radius: float = 0,
         device: Device = None,
     ) -> None:
-        convex, cloud = parts_of(parts, radius), rows_of(np.asarray(points), 3, "points")
+        convex, cloud = parts_of(parts, radius), rows_of(np.asarray(points), (3,), "points")
         if (source is None) != bool(convex or len(cloud)):
             raise InvalidArgument("give either a file or a volume, or parts and points")
         scene = _core.Scene(convex, cloud) if source is None else None
@@ -151,24 +152,24 @@ class Certificates:
     _context: Context
     _native: _core.CertSet
 
-    def _queries(self, array: Array, width: int, what: str) -> Array:
-        rows = rows_of(array, width, what)
+    def _queries(self, array: Array, row: tuple[int, ...], what: str) -> Array:
+        rows = rows_of(array, row, what)
         require_reach(self._context, rows, what)
         return handed_over(rows, self._context)
 
     def locate(self, points: Array, *, clearance: float = 0) -> Locations:
         """For (n, dimension) points. `clearance` moves every face inward."""
-        columns = self._native.locate(self._queries(points, self.dimension, "points"), clearance)
+        columns = self._native.locate(self._queries(points, (self.dimension,), "points"), clearance)
         return Locations(*columns_like(points, columns))
 
     def cover(self, segments: Array, *, clearance: float = 0) -> Verdicts:
         """How far the union of the regions covers each of (n, 2, dimension) segments."""
-        columns = self._native.cover(self._queries(segments, 2 * self.dimension, "segments"), clearance)
+        columns = self._native.cover(self._queries(segments, (2, self.dimension), "segments"), clearance)
         return Verdicts(*columns_like(segments, columns))
 
     def certify(self, body: Body, motions: Array, *, clearance: float = 0) -> Verdicts:
         """How far the body stays free along each of (n, 2, 7) motions. A pose is x, y, z, qx, qy, qz, qw."""
-        columns = self._native.certify(body._native, self._queries(motions, 14, "motions"), clearance)
+        columns = self._native.certify(body._native, self._queries(motions, (2, 7), "motions"), clearance)
         return Verdicts(*columns_like(motions, columns))
 
     def save(self, path: Path) -> None:
@@ -179,7 +180,7 @@ class Certificates:
         return self._native.size()
 
     def __getitem__(self, index: int) -> Region:
-        return region_from_native(self._native.region(range(len(self))[index]))
+        return region_from_native(self._native.region(range(len(self))[operator.index(index)]))
 
     def __repr__(self) -> str:
         return (
@@ -223,9 +224,9 @@ class CertSet(Certificates):
     def extend(self, regions: Iterable[RegionLike]) -> None:
         self._native.insert(list(map(region_to_native, regions)))
 
-    def erase(self, indices: Sequence[int]) -> None:
-        """The other regions keep their order, and are numbered anew."""
-        self._native.erase(indices)
+    def erase(self, indices: ArrayLike) -> None:
+        """Takes indices or a mask, as NumPy does. The other regions keep their order, and are numbered anew."""
+        self._native.erase(np.arange(len(self))[np.ravel(indices)].tolist() if np.size(indices) else [])
 
     def move_to(self, device: Device) -> None:
         self._context = context_for(device, "cpu")

@@ -1,4 +1,5 @@
 import threading
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,12 @@ from ._arrays import (
     given_back,
     handed_over,
     plain,
+    require_fit,
     require_reach,
     type_name,
 )
 from ._context import Context, Device, context_for
 from ._errors import InvalidArgument
-
-
-def is_whole(numbers: Array) -> bool:
-    with np.errstate(invalid="ignore"):
-        return bool((numbers.reshape(-1) % 1 == 0).all())
 
 
 class HashMap:
@@ -42,7 +39,7 @@ class HashMap:
         for dtype, kinds in [(self.key_dtype, "iu"), (self.value_dtype, "iuf")]:
             if dtype.kind not in kinds or dtype.itemsize not in (4, 8):
                 raise InvalidArgument(f"keys are integers and values are numbers, of 32 or 64 bits, not {dtype}")
-        self._capacity, self._device = capacity, device
+        self._capacity, self._device = int(capacity), device
         self._home: tuple[Context, _core.Table] | None = None
         self._lock = threading.Lock()
 
@@ -56,17 +53,14 @@ class HashMap:
 
     @staticmethod
     def _column(array: Array, dtype: np.dtype[Any], context: Context, what: str) -> Any:
-        """An integer must keep its value."""
         given = plain(np.array(array, object) if isinstance(array, int | list | tuple | range) else array)
         require_reach(context, given, what)
         is_numpy = isinstance(given, np.ndarray)
         is_same = given.dtype == dtype if is_numpy else type_name(given) == dtype.name
-        if not is_same and dtype.kind != "f" and 0 not in given.shape:
-            limits = np.iinfo(dtype)
-            if "int" not in type_name(given) and not is_whole(given):
-                raise InvalidArgument(f"the {what} are not all whole numbers")
-            if int(given.min()) < limits.min or int(given.max()) > limits.max:
-                raise InvalidArgument(f"the {what} do not all fit {dtype}")
+        if not is_same:
+            if is_numpy and given.dtype.kind not in "biuf" and not all(isinstance(n, Real) for n in given.flat):
+                raise InvalidArgument(f"the {what} are not all real numbers")
+            require_fit(given, dtype, what)
         column = np.asarray(given, dtype, order="C") if is_numpy else converted(given, dtype.name)
         return context._native.carry(column) if device_of(column) != context.device else handed_over(column, context)
 

@@ -93,9 +93,9 @@ def publish(name: str, volume: VolumeLike, *, device: Device = None, progress: P
     return Publisher(name, publisher)
 
 
-def attach(name: str, *, timeout: float = 1) -> Reader:
+def attach(name: str, *, timeout: float | None = 1) -> Reader:
     """Finds a live volume. It waits so many seconds for the name to appear, and then raises LiveError."""
-    end = time.monotonic() + timeout
+    end = time.monotonic() + (math.inf if timeout is None else timeout)
     while time.monotonic() < end:
         with contextlib.suppress(LiveError):
             return Reader(name, _core.Reader(name))

@@ -35,12 +35,14 @@ class Image:
         return f"<Image {self.pixels.shape[1]}x{self.pixels.shape[0]}>"
 
 
-def slice(volume: VolumeLike, axis: str, index: int, *, device: Device = None) -> Volume:
-    """The voxels at one index of "x", "y" or "z", as a volume one voxel thick."""
-    if axis not in ("x", "y", "z"):
-        raise InvalidArgument(f"axis is 'x', 'y' or 'z', not {axis!r}")
+def slice(volume: VolumeLike, axis: str | int, index: int, *, device: Device = None) -> Volume:
+    """The voxels at one index of an axis, as a volume one voxel thick. Axes 0, 1 and 2 are also "z", "y" and "x"."""
+    if axis not in ("z", "y", "x", 0, 1, 2):
+        raise InvalidArgument(f"axis is 0, 1 or 2, or 'z', 'y' or 'x', not {axis!r}")
     context, native, framework = ready(as_volume(volume), device)
-    return wrap(_core.slice(context._native, native, "xyz".index(axis), index), framework)
+    return wrap(
+        _core.slice(context._native, native, "xyz".index(axis) if isinstance(axis, str) else 2 - axis, index), framework
+    )
 
 
 def oblique_slice(
@@ -52,7 +54,7 @@ def oblique_slice(
     device: Device = None,
 ) -> Volume:
     """The values on a plane of the world, as a float64 volume one voxel thick."""
-    context, native, framework = ready(volume, device)
+    context, native, framework = ready(as_volume(volume), device)
     is_nearest = is_second("interpolation", interpolation, "trilinear", "nearest")
     return wrap(_core.slice_oblique(context._native, native, point, normal, is_nearest), framework)
 
@@ -60,7 +62,7 @@ def oblique_slice(
 def sample(volume: VolumeLike, points: Array, *, interpolation: str = "trilinear", device: Device = None) -> Array:
     """The values at (n, 3) points of the world. Outside the volume they are NaN."""
     context, native, _ = ready(volume, device)
-    rows = rows_of(points, 3, "points")
+    rows = rows_of(points, (3,), "points")
     require_reach(context, rows, "points")
     is_nearest = is_second("interpolation", interpolation, "trilinear", "nearest")
     return given_back(
@@ -70,7 +72,7 @@ def sample(volume: VolumeLike, points: Array, *, interpolation: str = "trilinear
 
 def draw_slice(volume: VolumeLike, *, window: Window = None, device: Device = None) -> Image:
     """A grey picture of a volume one voxel thick. `window` has the values that become black and white."""
-    context, native, framework = ready(volume, device)
+    context, native, framework = ready(as_volume(volume), device)
     return Image(_core.draw_slice(context._native, native, window), framework)
 
 

@@ -1,3 +1,4 @@
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -5,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
+from ._arrays import require_fit
 from ._context import Device
 from ._errors import InvalidArgument
 from ._volume import Progress, Volume, VolumeLike, as_volume, describe, ready, wrap
@@ -39,9 +41,10 @@ def chunks(
     before = None
     for first in range(0, max(depth - overlap, 1), layers - overlap):
         end = min(first + layers, depth)
-        before = native.chunk(context._native, first, end - first, before, overlap if first else 0)
+        chunk = native.chunk(context._native, first, end - first, before, overlap if first else 0)
+        before = _core.borrow(chunk.look(None), False, None) if overlap else None  # The user may close the chunk.
         owned = range(first + overlap // 2 if first else 0, end - (overlap + 1) // 2 if end < depth else end)
-        yield Chunk(wrap(before, source._framework), range(first, end), owned)
+        yield Chunk(wrap(chunk, source._framework), range(first, end), owned)
 
 
 def generate(shape: Sequence[int], dtype: DTypeLike, make: Callable[[range], ArrayLike], **geometry: Any) -> Volume:
@@ -55,9 +58,14 @@ def generate(shape: Sequence[int], dtype: DTypeLike, make: Callable[[range], Arr
         layers = np.asarray(make(range(first, first + count)))
         if layers.shape != (count, *shape[1:]):
             raise InvalidArgument(f"the function gave the shape {layers.shape}, where {(count, *shape[1:])} is due")
-        return layers.astype(info.type, order="C", casting="same_kind", copy=False)
+        if layers.dtype != info.type:
+            require_fit(layers, np.dtype(info.type), "function's values")
+        return layers.astype(info.type, order="C", copy=False)
 
-    return wrap(_core.generate(info, fill))
+    # The native side is hidden from the collector, so it must not keep a cycle alive.
+    volume = wrap(_core.generate(info, weakref.proxy(fill)))
+    volume._maker = fill
+    return volume
 
 
 def value_range(volume: VolumeLike, *, device: Device = None, progress: Progress = None) -> tuple[float, float] | None:

@@ -23,6 +23,8 @@ NATIVE_TYPES = frozenset(map(np.dtype, "?bBhHiIfd"))
 
 def as_voxels(array: Array) -> Array:
     """The array itself if its type is one of a volume's, and otherwise a copy that has the same values."""
+    if isinstance(array, str | os.PathLike):
+        raise InvalidArgument("give a volume or an array; for a file, cubrick.open(path) or cubrick.load(path)")
     array = plain(array)
     is_numpy = isinstance(array, np.ndarray)
     if is_numpy and array.dtype in NATIVE_TYPES and array.flags.aligned:
@@ -35,6 +37,13 @@ def as_voxels(array: Array) -> Array:
     if dtype.kind != "f" and 0 not in array.shape and max(int(array.max()), -int(array.min())) > 2**53:
         raise InvalidArgument("these 64-bit integers are past 2**53, where float64 would round them")
     return converted(array, "float32" if dtype.itemsize == 2 else "float64")
+
+
+def is_alias(voxels: Array, array: Array) -> bool:
+    """Whether `as_voxels` gave the array's own memory."""
+    if isinstance(array, np.ndarray):
+        return voxels is array
+    return hasattr(array, "dtype") and type_name(voxels) == type_name(array)
 
 
 def describe(
@@ -77,12 +86,15 @@ class Volume:
     """Voxels with a place in the world: an array, a file, or a snapshot or an edit of a live volume.
 
     As an array its axes are z, y, x. `size`, `spacing`, points and boxes are in the order x, y, z. `Volume(array)` uses
-    the array's own memory.
+    the array's own memory; for booleans, and for types that it must convert, it is read-only.
     """
 
     _native: _core.Voxels
     _lender: Array = None
+    _maker: object = None
     _framework = ""
+    _is_lent_on_gpu = False
+    """Then any stream may be writing it."""
 
     def __init__(
         self,
@@ -94,12 +106,15 @@ class Volume:
         space: str = "none",
         unit: str = "none",
     ) -> None:
+        if isinstance(array, Volume):
+            raise InvalidArgument("this is a volume already: for other geometry, give its .array")
         self._borrow(array, describe((1, 1, 1), "uint8", spacing, origin, index_to_world, space, unit))
 
     def _borrow(self, array: Array, geometry: _core.Info | None) -> None:
         self._framework = framework_of(array)
         self._lender = voxels = as_voxels(array)
         is_writable = voxels.flags.writeable if isinstance(voxels, np.ndarray) else self._framework in ("torch", "cupy")
+        is_writable = is_writable and type_name(voxels) != "bool" and is_alias(voxels, array)
         self._adopt(_core.borrow(handed_over(voxels, context_for(None, device_of(voxels))), is_writable, geometry))
 
     def _adopt(self, native: _core.Voxels) -> None:
@@ -158,13 +173,33 @@ class Volume:
         """The origin and size of each brick that has changed."""
         return self._native.changed_since(version)
 
-    def _export(self, box: Box | None) -> Array:
+    def _look(self, box: Box | None) -> Array:
+        ready(self, None)
+        return given_back(self._native.look(box), "")
+
+    def _export(self, box: Box | None, *within: Any) -> Array:
+        """An index, which only the CPU takes, is one within the box."""
         if not self._native.is_writable:
-            return given_back(self._native.look(), "")
-        array = given_back(self._native.modify(box), "")
+            array = self._look(box)
+        else:
+            array = given_back(ready(self, None)[1].modify(box), "")
+            self._is_lent_on_gpu = not isinstance(array, np.ndarray)
+        array = array[within[0]] if within else array
         if self._handed_out is not None and isinstance(array, np.ndarray):
             self._handed_out[id(array)] = array
         return array
+
+    def _values(self, box: Box | None) -> NDArray[Any]:
+        """A read-only copy on the host."""
+        values = np.asarray(self._look(box))
+        if self.scale != (1, 0):
+            values = values.astype(float) * self.scale[0] + self.scale[1]
+            values.flags.writeable = False
+        return values
+
+    @property
+    def _is_plain_on_host(self) -> bool:
+        return self.device == "cpu" and self.scale == (1, 0)
 
     @property
     def stored(self) -> Array:
@@ -174,42 +209,51 @@ class Volume:
     @property
     def array(self) -> Array:
         """`stored`, or if there is a scale, a read-only copy of the values as float64."""
-        if self.scale == (1, 0):
-            return self.stored
-        values = np.asarray(given_back(self._native.look(), ""), np.float64) * self.scale[0] + self.scale[1]
-        values.flags.writeable = False
-        return values
+        return self.stored if self.scale == (1, 0) else self._values(None)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self.array, dtype, copy=True) if copy else np.asarray(self.array, dtype)
+        if copy is False and not self._is_plain_on_host:
+            raise InvalidArgument("the values of a volume on a GPU, or with a scale, reach NumPy only as a copy")
+        if copy:
+            return np.array(self._values(None), dtype)
+        return np.asarray(self.stored if self._is_plain_on_host else self._values(None), dtype)
 
     def __dlpack__(self, **options: Any) -> Any:
         if self.scale != (1, 0):
             raise BufferError("this volume has a slope or an intercept: take its .array, or its .stored voxels")
-        return self.stored.__dlpack__(**options)
+        stored = self.stored
+        is_refused = isinstance(stored, np.ndarray) and not stored.flags.writeable and not options.get("max_version")
+        return (_core.for_any_dlpack(stored) if is_refused else stored).__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        kind, ordinal = self._native.look().__dlpack_device__()  # type: ignore[attr-defined]
-        return kind, ordinal
+        kind, _, ordinal = (self.device or "cpu").partition(":")
+        return (1, 0) if kind == "cpu" else (2, int(ordinal))
 
     def __getitem__(self, key: Any) -> Any:
-        """As in NumPy. On a GPU it gives a copy on the host."""
-        if self.device == "cpu" and self.scale == (1, 0) and self._native.is_writable:
-            box, within = box_of_key(key, self.shape)
-            return self._export(box)[within]
-        return np.asarray(self)[key]
+        """As in NumPy. On a GPU, or with a scale, it gives a read-only copy on the host."""
+        box, within = box_of_key(key, self.shape)
+        if self._is_plain_on_host and not (box and within == (0, 0, 0)):
+            return self._export(box, within)
+        return self._values(box)[within]
 
     def __setitem__(self, key: Any, value: Any) -> None:
         """As in NumPy, and it marks only the bricks that it touches. On a GPU, or with a scale, it takes only boxes."""
         box, within = box_of_key(key, self.shape)
-        if self.device == "cpu" and self.scale == (1, 0):
+        value = plain(value) if hasattr(value, "__dlpack__") and not isinstance(value, Volume) else value
+        is_on_gpu = device_of(value) != "cpu"
+        if self._is_plain_on_host and not is_on_gpu:
             np.asarray(self._native.modify(box))[within] = value
         elif box is None or any(part not in (0, slice(None, None, 1)) for part in within):
             raise InvalidArgument("this volume takes only integers and slices without steps: use its .stored voxels")
-        elif np.ndim(value) == 0:
+        elif len(value.shape if is_on_gpu else np.shape(value)) == 0:
             self.fill(float(value), box)
         elif self.scale != (1, 0):
             raise InvalidArgument("a volume with a scale takes one value at a time: write arrays to its .stored voxels")
+        elif is_on_gpu:
+            shape = tuple(box[1][::-1])
+            if tuple(value.shape) != tuple(n for n, part in zip(shape, within, strict=True) if part != 0):
+                raise InvalidArgument(f"an array on a GPU is not broadcast: it has the shape {tuple(value.shape)}")
+            self.paste(value if len(value.shape) == 3 else value.reshape(shape), box[0])
         else:
             patch = np.empty(box[1][::-1], self.dtype)
             patch[within] = value
@@ -225,7 +269,7 @@ class Volume:
 
     def brush(self, centre: Sequence[float], radius: float, value: float) -> None:
         """Sets the voxels within a sphere of the world."""
-        self._native.brush(ready(self, None)[0]._native, centre, radius, value)
+        self._native.brush(ready(self, None)[0]._native, list(map(float, centre)), radius, value)
 
     def paste(self, source: "VolumeLike", origin: Sequence[int] = (0, 0, 0)) -> None:
         """Copies a volume or an array of the same type in."""
@@ -286,9 +330,9 @@ def ready(source: VolumeLike, device: Device) -> tuple[Context, _core.Voxels, st
         context = context_for(device, source.device or "cpu")
         if source._lender is not None:
             handed_over(source._lender, context)
+        if source._is_lent_on_gpu:
+            context_for(None, source.device or "cpu")._native.finish()
         return context, source._native, source._framework
-    if isinstance(source, str | os.PathLike):
-        raise InvalidArgument("give a volume or an array; for a file, cubrick.open(path) or cubrick.load(path)")
     voxels = as_voxels(source)
-    context = context_for(device, device_of(voxels))
+    context = context_for(device, device_of(source))
     return context, _core.peek(handed_over(voxels, context)), framework_of(source)

@@ -36,16 +36,20 @@ VolumeHandle::VolumeHandle(Edit edit) : info_(edit.view().info) {
   state_.edit = std::make_unique<Edit>(std::move(edit));
 }
 
-const VolumeHandle::Held& VolumeHandle::held() const {
+std::unique_lock<std::mutex> VolumeHandle::open_state() const {
+  std::unique_lock lock(mutex_);
   if (!state_.held) {
     throw InvalidArgument("this volume is closed: its edit or lease has ended");
   }
-  return *state_.held;
+  if ((state_.lease || state_.edit) && generation_ != fork_generation()) {
+    throw LiveError("a forked child cannot use its parent's live volume: attach in the child itself");
+  }
+  return lock;
 }
 
 VolumeHandle::Held VolumeHandle::hold() const {
-  const std::scoped_lock lock(mutex_);
-  return held();
+  const auto lock = open_state();
+  return *state_.held; // NOLINT(bugprone-unchecked-optional-access): it is open
 }
 
 bool VolumeHandle::is_writable() const {
@@ -53,13 +57,27 @@ bool VolumeHandle::is_writable() const {
   return state_.volume || state_.edit;
 }
 
+/// What an EditTarget needs of an owner.
+struct VolumeHandle::Marker {
+  VolumeHandle& handle;
+  Held held = handle.hold();
+
+  [[nodiscard]] VolumeView view() const { return held.memory(); }
+
+  [[nodiscard]] MutableVolumeView modify_boxes(std::span<const Box> boxes) const {
+    const auto lock = handle.open_state();
+    const State& state = handle.state_;
+    return state.edit ? state.edit->modify_boxes(boxes) : state.volume->modify_boxes(boxes);
+  }
+};
+
 void VolumeHandle::edit(const std::optional<Box>& box, const std::function<void(const EditTarget&)>& change) {
-  const std::scoped_lock lock(mutex_);
-  const Box part = box.value_or(Box{{}, held().source.info().size});
-  if (!state_.volume && !state_.edit) {
+  const std::shared_lock lock(changing_);
+  Marker marker{*this};
+  if (!is_writable()) {
     throw InvalidArgument("this volume is read-only: load a copy, or edit it through its publisher");
   }
-  change(state_.edit ? EditTarget(*state_.edit, part) : EditTarget(*state_.volume, part));
+  change({marker, box.value_or(Box{{}, info_.size})});
 }
 
 MutableVolumeView VolumeHandle::modify(const Box& box) {
@@ -69,32 +87,33 @@ MutableVolumeView VolumeHandle::modify(const Box& box) {
 }
 
 Version VolumeHandle::version() const {
-  const std::scoped_lock lock(mutex_);
-  if (std::ignore = held(); !state_.volume && !state_.lease) {
+  const auto lock = open_state();
+  if (!state_.volume && !state_.lease) {
     fail_for_no_versions();
   }
   return state_.lease ? state_.lease->version() : state_.volume->version();
 }
 
 std::vector<Box> VolumeHandle::changed_since(Version earlier) const {
-  const std::scoped_lock lock(mutex_);
-  if (std::ignore = held(); !state_.volume && !state_.lease) {
+  const auto lock = open_state();
+  if (!state_.volume && !state_.lease) {
     fail_for_no_versions();
   }
   return state_.lease ? state_.lease->changed_since(earlier) : state_.volume->changed_since(earlier);
 }
 
 std::shared_ptr<const Lease> VolumeHandle::lease() const {
-  const std::scoped_lock lock(mutex_);
-  if (std::ignore = held(); !state_.lease) {
+  const auto lock = open_state();
+  if (!state_.lease) {
     throw InvalidArgument("this volume is no lease of a live volume");
   }
   return state_.lease;
 }
 
 Version VolumeHandle::commit() {
-  const std::scoped_lock lock(mutex_);
-  if (std::ignore = held(); !state_.edit) {
+  const std::scoped_lock alone(changing_);
+  const auto lock = open_state();
+  if (!state_.edit) {
     throw InvalidArgument("this volume is no edit, so it cannot be committed");
   }
   const Version version = state_.edit->commit();

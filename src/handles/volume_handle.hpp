@@ -1,10 +1,13 @@
 #pragma once
 
+#include "core/fork.hpp"
+
 #include <cubrick/edit.hpp>
 #include <cubrick/live.hpp>
 #include <cubrick/volume.hpp>
 
 #include <mutex>
+#include <shared_mutex>
 
 namespace cubrick {
 
@@ -54,9 +57,16 @@ private:
     std::unique_ptr<Edit> edit;
   };
 
-  [[nodiscard]] const Held& held() const;
+  struct Marker;
+
+  /// Locks the state, and throws unless it can be used.
+  [[nodiscard]] std::unique_lock<std::mutex> open_state() const;
 
   VolumeInfo info_;
+  std::uint64_t generation_ = fork_generation();
+  /// A commit waits for the changes that are under way.
+  std::shared_mutex changing_;
+  /// Held only briefly, since a change may call the user's code.
   mutable std::mutex mutex_;
   State state_;
 };

@@ -103,6 +103,12 @@ def test_nothing_is_copied_and_arrays_outlive_their_owners(ball):
     assert context.memory_in_use == 0
 
 
+@pytest.mark.parametrize("dtype", ["int64", "float16", ">f4", "bool"])
+def test_a_write_that_would_miss_the_array_is_refused(dtype):
+    with pytest.raises(ValueError, match="read-only"):
+        cubrick.Volume(np.zeros((2, 2, 2), dtype)).fill(1)
+
+
 def test_a_volume_has_its_geometry_through_a_file(device, tmp_path, ball):
     cubrick.save(tmp_path / "a.nii.gz", cubrick.Volume(ball, origin=(1, 2, 3), space="LPS", unit="mm"))
     volume = cubrick.load(tmp_path / "a.nii.gz", device=device)
@@ -201,6 +207,8 @@ def test_a_long_call_lets_threads_run_and_obeys_ctrl_c():
 
 
 def test_an_error_in_a_users_function_comes_through(tmp_path):
+    with pytest.raises(ValueError, match="fit int8"):
+        cubrick.value_range(cubrick.generate((1, 1, 1), "int8", lambda run: [[[300]]]))
     failing = cubrick.generate(
         (300, 512, 512), "float32", lambda run: 1 / (run.stop < 200) * np.ones((len(run), 512, 512))
     )

@@ -36,8 +36,10 @@ def test_motions_and_segments(device, put):
     assert_allclose(verdict.reach.tolist(), 0.25, atol=1e-4)
     certs.insert(*box([1, 0, 0], [8, 4, 4]))
     assert certs.certify(cubrick.Body([[0, 0, 0]], radius=1), slide([2, 2, 2], [6, 2, 2])).certified.all()
-    certs.erase([1])
+    certs.erase([False, True])
     assert_allclose(certs.cover([[[1, 1, 1], [7, 1, 1]]], clearance=0.5).reach, 2.5 / 6)
+    with pytest.raises(ValueError, match=r"\(n, 2, 3\)"):
+        certs.cover(np.zeros((1, 3, 2)))
     with pytest.raises(ValueError, match=r"\(n, 3\)"):
         certs.locate(np.zeros((3, 2)))
 

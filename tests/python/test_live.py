@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 
 import cubrick
 import numpy as np
@@ -64,6 +65,39 @@ def test_a_name_that_is_rebound_in_each_block_takes_no_more_copies(ball):
             array = np.from_dlpack(volume)
             array[...] = value
     assert context.peak_memory <= 2 * ball.nbytes
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import threading, time; threading.Thread(target=lambda: reader.wait_newer(1), daemon=True).start()\n"
+        "time.sleep(0.2)",
+        "snapshot = reader.snapshot()\n"
+        "if os.fork() == 0:\n  try: cubrick.isosurface(snapshot, 0)\n  except cubrick.LiveError: os._exit(0)\n"
+        "assert os.wait()[1] == 0",
+    ],
+)
+def test_daemon_threads_and_forks_do_no_harm(code):
+    start = "import cubrick, os; live = cubrick.publish('a', [[[0.0]]]); reader = cubrick.attach('a')"
+    subprocess.run([sys.executable, "-c", f"{start}\n{code}"], check=True)
+
+
+def test_an_edit_can_read_itself_and_its_arrays_are_frozen_after_it(ball):
+    with cubrick.publish("a", ball).edit() as volume:
+        volume.paste(cubrick.generate(ball.shape, "float32", lambda run: volume[run.start : run.stop] + 1))
+        layer = volume[3]
+    assert_array_equal(layer, ball[3] + 1)
+    assert not layer.flags.writeable
+
+
+def test_frameworks_write_edits_and_read_snapshots(device, put, ball):
+    live = cubrick.publish("a", put(np.zeros_like(ball)))
+    with live.edit() as volume:
+        volume[...] = array = put(ball)
+        volume[2] = put(ball[2])
+    module = sys.modules[type(array).__module__.replace("jaxlib", "jax").split(".")[0]]
+    taken = getattr(module, "numpy", module).from_dlpack(cubrick.attach("a").snapshot())
+    assert taken.tolist() == ball.tolist()
 
 
 def test_another_program_meshes_what_pytorch_writes_on_a_side_stream(device, build, tmp_path):
