@@ -13,6 +13,7 @@ option(CUBRICK_PLANNER "Build the example on OMPL and FCL, as the tests do" OFF)
 option(CUBRICK_PYTHON "Build the Python package" OFF)
 option(CUBRICK_INSTALL "Build a shared library for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(CUBRICK_TESTS "Build the tests and benchmarks" OFF)
+option(CUBRICK_UNITY "Compile some folders as one source, which is quicker from cold" OFF)
 option(CUBRICK_WERROR "Treat warnings as errors" OFF)
 option(CUBRICK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

@@ -97,7 +97,7 @@ struct Wish {
   std::vector<Vec3d> seeds;
   GrowOptions options;
 
-  template <class Grower> auto grant(Grower& grower) const {
+  template <class Grower> [[nodiscard]] auto grant(Grower& grower) const {
     Growth growth = seeds.empty() ? grower.grow(count, options) : grower.grow(std::span(seeds), options);
     return std::pair(std::move(growth.regions), std::move(growth.blocked));
   }

@@ -17,7 +17,7 @@ nb::dlpack::dtype dtype_of(VoxelType type) {
 
 template <class Enum> Enum named(std::string_view name, Enum last, const char* what) {
   std::string known;
-  for (int index = 0; index <= std::to_underlying(last); ++index) {
+  for (unsigned index = 0; index <= std::to_underlying(last); ++index) {
     if (to_string(static_cast<Enum>(index)) == name) {
       return static_cast<Enum>(index);
     }
@@ -27,7 +27,7 @@ template <class Enum> Enum named(std::string_view name, Enum last, const char* w
 }
 
 VoxelType voxel_type_of_array(const Input& array) {
-  for (int index = 0; index <= std::to_underlying(VoxelType::float64); ++index) {
+  for (unsigned index = 0; index <= std::to_underlying(VoxelType::float64); ++index) {
     if (dtype_of(static_cast<VoxelType>(index)) == array.dtype()) {
       return static_cast<VoxelType>(index);
     }

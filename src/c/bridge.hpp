@@ -41,7 +41,7 @@ template <class T> T& given(T* pointer, const char* name) {
 }
 
 /// Makes a handle from what `make` returns.
-template <class Handle, class Make> cubrick_status create(Handle** result, Make make) noexcept {
+template <class Handle, class Make> cubrick_status create(Handle** result, Make make) {
   return guarded([&] {
     CUBRICK_GIVEN(result) = nullptr;
     *result = new Handle(make());

@@ -25,7 +25,9 @@ CLI::Option* add_window(CLI::App& command, Arguments& arguments, const char* hel
 void add_slice_options(CLI::App& slice, Arguments& arguments) {
   SliceArguments& wanted = arguments.slice;
   add_output(slice, arguments, "A .png picture, or a .npy file with the values", [](std::string_view path) {
-    return has_extension(path, {".png", ".npy"}) ? void() : throw InvalidArgument("give a .png or .npy file");
+    if (!has_extension(path, {".png", ".npy"})) {
+      throw InvalidArgument("give a .png or .npy file");
+    }
   });
   CLI::Option* axis = add_choice(slice, "--axis", {"x", "y", "z"}, "The axis to cut (default: z)", wanted.axis);
   CLI::Option* index = add_parsed(slice, "--index", "INTEGER", "Where to cut it, from 0 (default: the middle)",
@@ -50,7 +52,9 @@ void add_slice_options(CLI::App& slice, Arguments& arguments) {
 void add_render_options(CLI::App& render, Arguments& arguments) {
   RenderOptions& options = arguments.picture;
   add_output(render, arguments, "A .png file", [](std::string_view path) {
-    return has_extension(path, {".png"}) ? void() : throw InvalidArgument("give a .png file");
+    if (!has_extension(path, {".png"})) {
+      throw InvalidArgument("give a .png file");
+    }
   });
   add_choice(render, "--mode", {"shaded", "mip"}, "Shaded compositing (default), or maximum intensity", options.mode);
   const auto add_number = [&](const char* name, const char* help, double& number) {

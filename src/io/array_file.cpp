@@ -34,8 +34,10 @@ private:
       return *number;
     }
     const double wide = number_in(word).value_or(NAN);
-    const double least = std::is_integral_v<T> ? std::max<double>(std::numeric_limits<T>::lowest(), 1 - 0x1p53) : -1;
-    const double most = std::is_integral_v<T> ? std::min<double>(std::numeric_limits<T>::max(), 0x1p53 - 1) : 1;
+    const double least =
+        std::is_integral_v<T> ? std::max(static_cast<double>(std::numeric_limits<T>::lowest()), 1 - 0x1p53) : -1;
+    const double most =
+        std::is_integral_v<T> ? std::min(static_cast<double>(std::numeric_limits<T>::max()), 0x1p53 - 1) : 1;
     return wide >= least && wide <= most && (!std::is_integral_v<T> || wide == std::trunc(wide))
                ? static_cast<T>(wide)
                : parse_number<T>(word, field_);
@@ -159,16 +161,12 @@ private:
     }
   }
 
-  /// Reading to the end also checks a compressed stream's checksum. Some writers add a line end, or fewer zeros than a
-  /// wrong size would leave.
+  /// Reading to the end also checks a compressed stream's checksum. Some writers add a line end. Zeros are no padding,
+  /// since a header that was not skipped leaves a scan's background over.
   void require_end() {
-    constexpr std::size_t most_padding = 1024;
-    const std::size_t longest_axis = std::ranges::max(layout_.axes, {}, &FileAxis::length).length;
-    std::string rest(most_padding, '\0');
+    std::string rest(sizeof(double), '\0');
     rest.resize(source_->read(std::as_writable_bytes(std::span(rest))));
-    const bool is_padding = rest.size() < std::min(most_padding, share_ / longest_axis) &&
-                            rest.find_first_not_of('\0') == std::string::npos;
-    if (!rest.empty() && (layout_.as_text || (!is_padding && rest != "\n" && rest != "\r\n"))) {
+    if (!rest.empty() && (layout_.as_text || (rest != "\n" && rest != "\r\n"))) {
       fail<FileError>("{} holds more data than is due: check the sizes, type and skips", subject());
     }
   }

@@ -11,7 +11,7 @@
 namespace cubrick::io {
 namespace {
 
-HeaderFields read_fields(TextReader& text) {
+HeaderFields read_header(TextReader& text) {
   if (!text.line().value_or("").starts_with("NRRD000")) {
     throw FileError("it does not start with a NRRD header");
   }
@@ -208,7 +208,7 @@ void locate_data(const HeaderFields& fields, const std::filesystem::path& path, 
 
 std::unique_ptr<VolumeFile> open_nrrd(const std::filesystem::path& path, Frame frame) {
   TextReader text(open_bytes(path));
-  const HeaderFields fields = read_fields(text);
+  const HeaderFields fields = read_header(text);
   ArrayLayout layout;
   layout.type = stored_type(fields.required("type"));
   const VolumeInfo info = describe(fields, layout);

@@ -84,7 +84,7 @@ TEST_F(Reading, FilesAsPeopleSaveThem) {
   expect_sample("windows.nrrd", "\xEF\xBB\xBF" + nrrd("\n", "\r\n") + "\r\n");
   expect_sample("notes.nrrd", nrrd("endian: little", "# a: b\nsizes:=mine\nEndian:  LITTLE "));
   expect_sample("colons.mha", "# By hand\n\n" + metaimage("ElementSpacing =", "ElementSpacing:"));
-  expect_sample("padded.nii", sample_nifti([](nifti_1_header& header) { header.bitpix = 0; }) + std::string(16, '\0'));
+  expect_sample("no bitpix.nii", sample_nifti([](nifti_1_header& header) { header.bitpix = 0; }));
   std::string decimals = replaced(kNrrdHeader, "raw", "ascii");
   for (const double value : sample_field().values) {
     decimals += fmt::format("{:.3e}\n", value);
@@ -257,7 +257,7 @@ TEST_F(Reading, InconsistentFilesAreRefusedWithTheCause) {
   EXPECT_FAILS(FileError, read("a.tif", tiff(false, R"({"shape": [4, 2, 10, 12]})")), "4 volumes");
   EXPECT_FAILS(FileError, read("a.mha", metaimage("ElementSpacing =", "ElementSpacing")), "is no field");
   EXPECT_FAILS(FileError, read("a.mha", metaimage("NDims", "BinaryData = False\nNDims")), "not a valid integer");
-  EXPECT_FAILS(FileError, read("a.nii", sample_nifti() + std::string(160, '\0')), "more data");
+  EXPECT_FAILS(FileError, read("a.nii", sample_nifti() + std::string(16, '\0')), "more data");
   EXPECT_FAILS(FileError, read("a.mha", metaimage("MET_SHORT", "MET_UCHAR")), "more data");
   EXPECT_FAILS(FileError, read("a.tif", replaced(tiff(false), "images=8", "images=9")), "9 images");
 }
