@@ -42,9 +42,9 @@ def make_inputs(folder: Path, shape: tuple[int, int, int], count: int) -> None:
     generator = np.random.default_rng(5)
     z, y, x = np.ogrid[tuple(map(slice, shape))]
     waves = generator.normal(0, 0.1, (6, 4))
-    field = sum(np.sin(a * x + b * y + c * z + 40 * phase).astype("float32") for a, b, c, phase in waves) - np.float32(
-        1
-    )
+    field: Any = sum(
+        np.sin(a * x + b * y + c * z + 40 * phase).astype("float32") for a, b, c, phase in waves
+    ) - np.float32(1)
     field[0, 0, 0] = 9
     cubrick.save(folder / "volume.nii", volume := cubrick.Volume(field))
     cubrick.Obstacles(volume, level=LEVEL).grow(max(count // 300, 3)).save(folder / "regions.yaml")
@@ -120,10 +120,8 @@ def compare_with_peers(field: Any) -> None:
     other_order = np.asfortranarray(field)
     in_other_order = median_ms(lambda: cubrick.isosurface(other_order, LEVEL).vertices)
     print(f"isosurface of a NumPy array: {ours:.2f} ms, and {in_other_order:.2f} in Fortran order")
-    for name, peer, target in [
-        ("VTK", flying_edges(field, LEVEL), 3),
-        ("scikit-image", functools.partial(marching_cubes, field, LEVEL), 20),
-    ]:
+    peers: Doors = {"VTK": flying_edges(field, LEVEL), "scikit-image": lambda: marching_cubes(field, LEVEL)}
+    for (name, peer), target in zip(peers.items(), [3, 20], strict=True):
         ratio = median_ms(peer) / ours
         print(f"{ratio:.1f}x {name} (target {target}: {'met' if ratio >= target else 'MISSED'})")
 

@@ -1,6 +1,6 @@
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -42,7 +42,8 @@ def chunks(
     for first in range(0, max(depth - overlap, 1), layers - overlap):
         end = min(first + layers, depth)
         chunk = native.chunk(context._native, first, end - first, before, overlap if first else 0)
-        before = _core.borrow(chunk.look(None), False, None) if overlap else None  # The user may close the chunk.
+        # A handle of its own, since the user may close the chunk.
+        before = _core.borrow(cast(Any, chunk.look(None)), False, None) if overlap else None
         owned = range(first + overlap // 2 if first else 0, end - (overlap + 1) // 2 if end < depth else end)
         yield Chunk(wrap(chunk, source._framework), range(first, end), owned)
 

@@ -223,7 +223,8 @@ class Volume:
             raise BufferError("this volume has a slope or an intercept: take its .array, or its .stored voxels")
         stored = self.stored
         is_refused = isinstance(stored, np.ndarray) and not stored.flags.writeable and not options.get("max_version")
-        return (_core.for_any_dlpack(stored) if is_refused else stored).__dlpack__(**options)
+        exporter: Any = _core.for_any_dlpack(stored) if is_refused else stored
+        return exporter.__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         kind, _, ordinal = (self.device or "cpu").partition(":")

@@ -26,7 +26,8 @@ template <class IsSeparator> std::optional<std::string_view> TextReader::read_un
     if (ends) {
       return joined_.empty() ? piece : std::string_view(joined_ += piece);
     }
-    if ((joined_ += piece).size() > longest_piece) {
+    joined_ += piece;
+    if (joined_.size() > longest_piece) {
       throw FileError("it has a line of over 1 MiB where text is due");
     }
   }

@@ -105,7 +105,7 @@ std::vector<TiffSeries> parse_plain(std::string_view description, const FirstPag
     series.axes = shaped_axes(between(description, "(", ")"), "", page);
   } else if (description.contains("\"shape\": [")) {
     series.axes =
-        shaped_axes(between(description, "\"shape\": [", "]"), between(description, "\"axes\": \"", "\""), page);
+        shaped_axes(between(description, "\"shape\": [", "]"), between(description, R"("axes": ")", "\""), page);
     series.may_be_contiguous = description.contains("\"truncated\": true");
   }
   return {series};

@@ -234,7 +234,7 @@ void TiffFile::read_page(int sample, std::span<std::byte> layer) const {
   const auto plane = static_cast<std::uint16_t>(has_planes ? sample : 0);
   const std::int64_t step = has_planes ? 1 : page.samples;
   const std::int64_t bytes = stored_bytes(page.type);
-  const std::int64_t row_bytes = divide_up<std::int64_t>(width * step * page.bits, 8);
+  const auto row_bytes = divide_up<std::int64_t>(width * step * page.bits, 8);
   const bool is_as_wanted = !is_tiled && step == 1 && page.bits == 8 * bytes;
   const std::span stored = room_for_stored(page.type, layer);
   const auto piece = std::make_unique_for_overwrite<std::byte[]>(is_as_wanted ? 0 : height * row_bytes);

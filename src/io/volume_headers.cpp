@@ -65,9 +65,9 @@ template <class Header> std::string nifti_header(const VolumeInfo& info, std::st
   }
   std::array<double, 6> pose{};
   std::array<double, 4> pixdim{};
-  nifti_dmat44_to_quatern(matrix, &pose[0], &pose[1], &pose[2], &pose[3], &pose[4], &pose[5], &pixdim[1],
-                          &pixdim[2], // NOLINT(readability-container-data-pointer)
-                          &pixdim[3], pixdim.data());
+  auto& [b, c, d, x, y, z] = pose;
+  auto& [handedness, dx, dy, dz] = pixdim;
+  nifti_dmat44_to_quatern(matrix, &b, &c, &d, &x, &y, &z, &dx, &dy, &dz, &handedness);
   for (const auto& [field, value] : std::views::zip(std::array{&header.quatern_b, &header.quatern_c, &header.quatern_d,
                                                                &header.qoffset_x, &header.qoffset_y, &header.qoffset_z},
                                                     pose)) {
