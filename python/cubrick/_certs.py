@@ -153,6 +153,8 @@ class Certificates:
     _native: _core.CertSet
 
     def _queries(self, array: Array, row: tuple[int, ...], what: str) -> Array:
+        if type(array) is np.ndarray and array.dtype == float and array.shape[1:] == row and array.flags.c_contiguous:
+            return array  # A small batch takes less time than the checks below.
         rows = rows_of(array, row, what)
         require_reach(self._context, rows, what)
         return handed_over(rows, self._context)
@@ -189,12 +191,9 @@ class Certificates:
 
 
 def columns_like(queries: Array, columns: tuple[Array, ...]) -> Iterable[Array]:
-    framework = exact_framework(queries)
-    return (
-        columns
-        if isinstance(columns[0], np.ndarray) and framework == "numpy"
-        else [given_back(column, framework) for column in columns]
-    )
+    if type(queries) is np.ndarray:
+        return columns
+    return [given_back(column, exact_framework(queries)) for column in columns]
 
 
 class CertSet(Certificates):
