@@ -4,6 +4,7 @@ CUDA ?= AUTO
 CUDA_ARCHS ?= local
 SHARED ?= OFF
 PYTHON_PACKAGE ?= ON
+MPI ?= OFF
 CMAKE_FLAGS ?=
 
 # Passed through the environment, so that any file name stays one word.
@@ -13,14 +14,17 @@ unexport VOLUME LEVEL
 MAKEOVERRIDES :=
 
 configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCUBRICK_CUDA=$(CUDA) \
-	'-DCUBRICK_CUDA_ARCHS=$(CUDA_ARCHS)' -DBUILD_SHARED_LIBS=$(SHARED) $(CMAKE_FLAGS)
+	'-DCUBRICK_CUDA_ARCHS=$(CUDA_ARCHS)' -DBUILD_SHARED_LIBS=$(SHARED) -DCUBRICK_MPI=$(MPI) $(CMAKE_FLAGS)
+configure_all = $(configure) -DCUBRICK_TESTS=ON -DCUBRICK_MPI=ON -DCUBRICK_PYTHON=$(PYTHON_PACKAGE) \
+	-DPython_EXECUTABLE=$(abspath $(BUILD))/venv/bin/python
 
 .PHONY: build demo test wheel bench build-all gpu-bundle lint format clean
 .NOTPARALLEL:
 
 build:
 	$(configure)
-	cmake --build $(BUILD) --target cubrick-cli cubrick-demo cubrick-shared
+	cmake --build $(BUILD) --target cubrick-cli cubrick-demo cubrick-shared \
+		$(if $(filter ON,$(MPI)),cubrick-mpi-cli cubrick-mpi-shared)
 
 demo:
 	@if [ "$${DEMO_VOLUME:+given}" != "$${DEMO_LEVEL:+given}" ]; then echo "Give both or neither: make demo VOLUME=file LEVEL=n" >&2; exit 2; fi
@@ -30,9 +34,9 @@ demo:
 	@$(BUILD)/bin/cubrick-demo $(BUILD)/demo.ply $${DEMO_VOLUME:+"$$DEMO_VOLUME" "$$DEMO_LEVEL"}
 
 build-all:
-	@scripts/install-packages build test
+	@scripts/install-packages build test mpi
 	@scripts/install-python-tools $(BUILD)/venv imagecodecs nanobind nibabel pynrrd pytest tifffile trimesh
-	$(configure) -DCUBRICK_TESTS=ON -DCUBRICK_PYTHON=$(PYTHON_PACKAGE) -DPython_EXECUTABLE=$(abspath $(BUILD))/venv/bin/python
+	$(configure_all)
 	cmake --build $(BUILD)
 
 test: build-all
@@ -54,6 +58,7 @@ gpu-bundle: build-all
 
 lint: build-all
 	@scripts/install-packages lint
+	$(configure_all) -B $(BUILD)/lint -DCUBRICK_UNITY=OFF
 	scripts/lint $(BUILD)
 
 format:

@@ -32,10 +32,6 @@ struct Tiling {
   }
 };
 
-template <class Action> double median_seconds(Action action) {
-  return median_of([&] { return seconds_of(action); });
-}
-
 double over_plain_copy(double seconds, Device gpu) { return seconds * copy_rate(gpu) / (2.0 * product(kSize)); }
 
 Result into_array(Device gpu, std::int64_t edge, std::int64_t ghosts) {

@@ -41,10 +41,6 @@ VolumeInfo volume_of(std::uint64_t bytes) {
   return {{side, side, static_cast<std::int64_t>(bytes) / 4 / side / side}, VoxelType::float32};
 }
 
-template <class Action> double median_seconds(Action action) {
-  return median_of([&] { return seconds_of(action); });
-}
-
 /// Until the bytes have arrived: an upload from pageable memory returns before that.
 double cuda_memcpy_seconds(Device gpu, const VolumeView& source, const MutableVolumeView& target) {
   const cuda::DeviceScope scope(gpu.ordinal);

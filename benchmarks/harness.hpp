@@ -38,6 +38,10 @@ template <class Sample> double median_of(Sample&& sample) {
   return samples[samples.size() / 2];
 }
 
+template <class Action> double median_seconds(Action action) {
+  return median_of([&] { return seconds_of(action); });
+}
+
 /// The median time of `run`, each time after `prepare`.
 template <class Prepare, class Run> double median_after(Prepare prepare, Run run) {
   return median_of([&] {

@@ -8,7 +8,7 @@
 namespace cubrick::bench {
 namespace {
 
-constexpr Index3 kSize{512, 512, 512};
+constexpr Index3 kDrawnSize{512, 512, 512};
 
 /// From a volume on the device to a finished picture there.
 void add_rendering(Device device, const std::string& name, Shape shape, VoxelType type, RenderOptions options) {
@@ -16,7 +16,7 @@ void add_rendering(Device device, const std::string& name, Shape shape, VoxelTyp
   options.height = 1080;
   add_benchmark(name, [=] {
     const Context context(device);
-    const Volume volume = generate(context, shape, kSize, type);
+    const Volume volume = generate(context, shape, kDrawnSize, type);
     const double seconds =
         median_of([&] { return seconds_of([&] { std::ignore = render(context, volume.view(), options); }); });
     return Result{seconds, device.is_cuda() ? against_target(1e3 * seconds, " ms", 5) : ""};
@@ -26,7 +26,7 @@ void add_rendering(Device device, const std::string& name, Shape shape, VoxelTyp
 template <class Action> void add_reading(Device device, const std::string& name, Action action) {
   add_benchmark(name, [=] {
     const Context context(device);
-    const Volume volume = generate(context, Shape::gyroid, kSize, VoxelType::float32);
+    const Volume volume = generate(context, Shape::gyroid, kDrawnSize, VoxelType::float32);
     std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
     std::uniform_real_distribution<float> place(0, 511);
     std::vector<Vec3f> points(1'000'000);

@@ -8,6 +8,13 @@ install(EXPORT cubrick NAMESPACE cubrick:: FILE cubrick-targets.cmake DESTINATIO
 if(CUBRICK_PROGRAMS)
   install(TARGETS cubrick-cli)
 endif()
+if(CUBRICK_MPI)
+  install(TARGETS cubrick-mpi-shared EXPORT cubrick-mpi)
+  install(EXPORT cubrick-mpi NAMESPACE cubrick:: FILE cubrick-mpi-targets.cmake DESTINATION ${package_dir})
+  if(CUBRICK_PROGRAMS)
+    install(TARGETS cubrick-mpi-cli)
+  endif()
+endif()
 
 configure_file(cmake/cubrick-config.cmake.in cubrick-config.cmake @ONLY)
 write_basic_package_version_file(cubrick-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -29,3 +29,5 @@ if(SKBUILD)
   install(FILES ${package}/_core.pyi DESTINATION cubrick COMPONENT python)
   install(TARGETS cubrick-cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 endif()
+
+cubrick_unite_folders()

@@ -37,8 +37,8 @@ add_library(cubrick-volumes OBJECT ${shared_volume_sources}
   share/shared_memory.cpp share/subscription.cpp
   transfer/array.cpp transfer/brick_batch.cpp transfer/brick_check.cpp transfer/ipc.cpp transfer/staging.cpp
   transfer/texture.cpp
-  io/array_file.cpp io/byte_source.cpp io/data_files.cpp io/file_source.cpp io/frames.cpp io/mesh_file.cpp
-  io/mesh_writer.cpp io/metaimage.cpp io/nifti.cpp io/npy.cpp io/nrrd.cpp io/ome.cpp io/output_file.cpp
+  io/array_file.cpp io/byte_source.cpp io/data_files.cpp io/file_source.cpp io/frames.cpp io/mesh_encoding.cpp
+  io/mesh_file.cpp io/mesh_writer.cpp io/metaimage.cpp io/nifti.cpp io/npy.cpp io/nrrd.cpp io/ome.cpp io/output_file.cpp
   io/picture_file.cpp io/reversed_axes.cpp io/slice_names.cpp io/stored_type.cpp io/text_reader.cpp io/tiff.cpp
   io/tiff_description.cpp io/tiff_file.cpp io/tiff_input.cpp io/units.cpp io/volume_file.cpp)
 
@@ -99,13 +99,19 @@ else()
   add_library(cubrick-whole ALIAS cubrick)
 endif()
 
+# A library for `cmake --install`, of these objects and the core's.
+function(cubrick_add_installed target file_name export_name)
+  add_library(${target} SHARED ${objects} ${ARGN})
+  cubrick_equip(${target} CUDA::cudart)
+  cubrick_hide_internals(${target})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${file_name} EXPORT_NAME ${export_name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+    LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
 if(CUBRICK_INSTALL)
-  add_library(cubrick-shared SHARED ${objects})
-  cubrick_equip(cubrick-shared CUDA::cudart)
-  cubrick_hide_internals(cubrick-shared)
-  set_target_properties(cubrick-shared PROPERTIES
-    OUTPUT_NAME cubrick EXPORT_NAME cubrick LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINKER_LANGUAGE CXX
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} INSTALL_RPATH_USE_LINK_PATH ON)
+  cubrick_add_installed(cubrick-shared cubrick cubrick)
 endif()
 
 if(CUBRICK_HAS_CUDA)
@@ -128,23 +134,22 @@ endif()
 if(CUBRICK_PROGRAMS)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
-  add_executable(cubrick-cli
-    cli/cert_commands.cpp cli/cert_options.cpp cli/commands.cpp cli/interruption.cpp cli/main.cpp
-    cli/output_commands.cpp cli/picture_options.cpp cli/progress_bar.cpp cli/source.cpp cli/source_options.cpp)
+  add_library(cubrick-commands STATIC
+    cli/cert_commands.cpp cli/cert_options.cpp cli/commands.cpp cli/interruption.cpp cli/output_commands.cpp
+    cli/picture_options.cpp cli/program.cpp cli/progress_bar.cpp cli/result.cpp cli/source.cpp cli/source_options.cpp)
+  target_precompile_headers(cubrick-commands PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp)
+  target_include_directories(cubrick-commands PUBLIC .)
+  target_compile_definitions(cubrick-commands PRIVATE CUBRICK_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(cubrick-commands PUBLIC cubrick-whole fmt::fmt nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
+  add_executable(cubrick-cli cli/main.cpp)
   set_target_properties(cubrick-cli PROPERTIES OUTPUT_NAME cubrick)
-  target_precompile_headers(cubrick-cli PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp)
-  target_include_directories(cubrick-cli PRIVATE .)
-  target_compile_definitions(cubrick-cli PRIVATE CUBRICK_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(cubrick-cli PRIVATE cubrick-whole CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  target_link_libraries(cubrick-cli PRIVATE cubrick-commands)
 endif()
 
-# Under CUBRICK_UNITY each of these folders is compiled as one source, since its files instantiate the same templates.
-foreach(folder IN ITEMS c cert_io cli io)
-  file(GLOB sources ${folder}/*.cpp)
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
-endforeach()
-foreach(target IN ITEMS cubrick-volumes cubrick cubrick-cli)
-  if(TARGET ${target})
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ${CUBRICK_UNITY} UNITY_BUILD_MODE GROUP)
-  endif()
-endforeach()
+if(CUBRICK_MPI)
+  add_subdirectory(mpi)
+endif()
+
+# Highway compiles these several times over.
+set_source_files_properties(surface/classify_cpu.cpp surface/passes_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+cubrick_unite_folders()

@@ -31,6 +31,7 @@ void finish(int) {}
 std::size_t schedule_bytes(const surface::WordGrid&) { absent(); }
 std::uint64_t free_memory(int) { absent(); }
 std::shared_ptr<detail::Backend> make_backend(const DeviceInfo&, std::optional<Stream>, std::uint64_t) { absent(); }
+std::shared_ptr<std::byte> pin(int, const std::shared_ptr<Account>&, std::size_t) { absent(); }
 bool reaches(int, const void*) { absent(); }
 std::span<const std::byte> allocation_around(const void*) { absent(); }
 void copy_parts(const Context&, const Whole&, Direction, std::span<const Part>) { absent(); }

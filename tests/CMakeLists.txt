@@ -65,9 +65,14 @@ else()
 endif()
 
 add_subdirectory(c)
+if(CUBRICK_MPI)
+  add_subdirectory(mpi)
+endif()
 
 # Serial, because some tests watch the GPU's free memory.
 foreach(program IN ITEMS cubrick-tests cubrick-fcl-tests)
   gtest_discover_tests(${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                        PROPERTIES TIMEOUT 900)
 endforeach()
+
+cubrick_unite_folders()

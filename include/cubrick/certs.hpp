@@ -12,7 +12,7 @@
 namespace cubrick {
 
 namespace cert {
-class Store;
+class SetStore;
 }
 
 /// The points x with `A x <= b`.
@@ -163,7 +163,7 @@ public:
 
 private:
   friend class LiveCertSet;
-  std::unique_ptr<cert::Store> store_;
+  std::unique_ptr<cert::SetStore> store_;
 };
 
 } // namespace cubrick

@@ -49,6 +49,8 @@ struct GrowOptions {
   double reach = std::numeric_limits<double>::infinity();
   /// Picks the sampled seeds.
   std::uint64_t random_seed = 0;
+  /// Its progress is the share of the regions that are done.
+  Monitor monitor{};
 };
 // NOLINTEND(readability-redundant-member-init)
 

@@ -115,7 +115,7 @@ void bind_growing(nb::module_& module) {
                             {bounds.transform([](const auto& both) {
                                return Bounds{vector_of(both.first), vector_of(both.second)};
                              }),
-                             reach, random_seed}};
+                             reach, random_seed, monitor_for(Py_None)}};
           },
           nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   nb::class_<Occupied>(module, "Occupied")

@@ -40,7 +40,7 @@ std::size_t count_of(Items<const double> queries, int numbers, const char* what)
 
 } // namespace
 
-Mirror::Snapshot cert::Store::prepare(const QueryOptions& options, std::size_t queries) {
+Mirror::Snapshot cert::SetStore::prepare(const QueryOptions& options, std::size_t queries) {
   if (!(options.clearance >= 0) || options.clearance > kLargestCoordinate) {
     fail<InvalidArgument>("the clearance is {}: give a distance of zero or more", options.clearance);
   }
@@ -50,7 +50,7 @@ Mirror::Snapshot cert::Store::prepare(const QueryOptions& options, std::size_t q
   return snapshot;
 }
 
-CertSet::CertSet(const Context& context, int dimension) : store_(std::make_unique<Store>(context, dimension)) {
+CertSet::CertSet(const Context& context, int dimension) : store_(std::make_unique<SetStore>(context, dimension)) {
   validate_dimension(dimension);
 }
 
@@ -191,10 +191,10 @@ void CertSet::clear() {
   store_->mirror.forget();
 }
 
-void CertSet::release() { store_ = std::make_unique<Store>(context(), dimension()); }
+void CertSet::release() { store_ = std::make_unique<SetStore>(context(), dimension()); }
 
 void CertSet::move_to(const Context& context) {
-  auto moved = std::make_unique<Store>(context, dimension());
+  auto moved = std::make_unique<SetStore>(context, dimension());
   moved->contents = std::move(store_->contents);
   store_ = std::move(moved);
 }

@@ -5,9 +5,9 @@
 
 namespace cubrick::cert {
 
-class Store {
+class SetStore {
 public:
-  Store(const Context& context, int dimension) : contents{dimension, {}, {}, {}}, mirror(context) {}
+  SetStore(const Context& context, int dimension) : contents{dimension, {}, {}, {}}, mirror(context) {}
 
   /// Throws InvalidArgument for a clearance that is negative or not finite.
   [[nodiscard]] Mirror::Snapshot prepare(const QueryOptions& options, std::size_t queries);

@@ -13,8 +13,6 @@
 namespace cubrick::cli {
 namespace {
 
-template <class T> std::array<T, 3> as_array(const Vec3<T>& v) { return {v.x, v.y, v.z}; }
-
 Json json_of(const DeviceInfo& info, std::uint64_t available) {
   Json json{{"device", to_string(info.device)},
             {"kind", info.device.is_cuda() ? "cuda" : "cpu"},
@@ -76,33 +74,13 @@ void run_devices(const Arguments& arguments) {
 
 void run_info(const Arguments& arguments) {
   const Source source(arguments, Effort::to_scan);
-  const VolumeInfo& info = source.volume().info();
-  const auto& rows = info.index_to_world.rows;
-  const std::optional<ValueRange> range = range_of(source);
-  Json json{{"size", as_array(info.size)},
-            {"dtype", to_string(info.type)},
-            {"spacing", as_array(info.index_to_world.spacing())},
-            {"index_to_world", {rows[0], rows[1], rows[2], {0.0, 0.0, 0.0, 1.0}}},
-            {"space", to_string(info.space)},
-            {"unit", to_string(info.unit)},
-            {"slope", info.slope},
-            {"intercept", info.intercept},
-            {"min", range ? Json(range->min) : Json()},
-            {"max", range ? Json(range->max) : Json()}};
-  std::string text =
-      fmt::format("size            {}\ntype            {}\nvalues          {}\nspacing         {:g}{}\n"
-                  "space           {}\nindex to world  {:12g}\n                {:12g}\n                {:12g}",
-                  fmt::join(as_array(info.size), " x "), to_string(info.type),
-                  range ? fmt::format("{:g} to {:g}", range->min, range->max) : "none is finite",
-                  fmt::join(as_array(info.index_to_world.spacing()), " x "),
-                  info.unit == Unit::none ? "" : fmt::format(" {}", to_string(info.unit)), to_string(info.space),
-                  fmt::join(rows[0], " "), fmt::join(rows[1], " "), fmt::join(rows[2], " "));
+  Outcome outcome = info_outcome(source.volume().info(), range_of(source));
   if (const std::optional<Lease>& lease = source.lease()) {
-    json["version"] = lease->version();
-    json["device"] = to_string(lease->view().device);
-    text += fmt::format("\nlive            version {} on {}", lease->version(), to_string(lease->view().device));
+    outcome.json["version"] = lease->version();
+    outcome.json["device"] = to_string(lease->view().device);
+    outcome.text += fmt::format("\nlive            version {} on {}", lease->version(), to_string(lease->view().device));
   }
-  print_result(arguments, json, text);
+  print_outcome(arguments, outcome);
 }
 
 void run_share(const Arguments& arguments) {

@@ -64,6 +64,8 @@ struct Arguments {
   [[nodiscard]] bool describes_file() const { return reading.frame || raw.size || raw.type; }
 };
 
+using Command = void (*)(const Arguments&);
+
 void run_devices(const Arguments& arguments);
 void run_info(const Arguments& arguments);
 void run_convert(const Arguments& arguments);

@@ -77,7 +77,7 @@ inline void add_output(CLI::App& command, Arguments& arguments, const char* help
 }
 
 CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, const char* summary,
-                      void (*run)(const Arguments&));
+                      Command run);
 
 /// The first argument, `--device` and `--budget`.
 void add_input(CLI::App& command, Arguments& arguments, const char* name, const char* help);

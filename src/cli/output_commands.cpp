@@ -16,13 +16,6 @@
 namespace cubrick::cli {
 namespace {
 
-struct Outcome {
-  Json json;
-  std::string text;
-  /// For standard error, once the progress bar is gone.
-  std::string remark;
-};
-
 using Write = std::function<Outcome(const Source& source, const Monitor& monitor)>;
 
 void write_each_version(const Arguments& arguments, Source& source, std::string_view label, const Write& write) {
@@ -34,14 +27,11 @@ void write_each_version(const Arguments& arguments, Source& source, std::string_
         ProgressBar bar(label);
         return write(source, {std::ref(bar), interruption.token()});
       }();
-      if (!outcome.remark.empty()) {
-        fmt::print(stderr, "cubrick: {}\n", outcome.remark);
-      }
       if (const std::optional<Lease>& lease = source.lease()) {
         outcome.json["version"] = lease->version();
         outcome.text.insert(0, arguments.follow ? fmt::format("version {}: ", lease->version()) : "");
       }
-      print_result(arguments, outcome.json, outcome.text);
+      print_outcome(arguments, outcome);
     } while (arguments.follow && source.advance(interruption.token()));
   } catch (const Cancelled&) {
     if (!arguments.follow) { // Otherwise that is the usual way to end.
@@ -50,17 +40,6 @@ void write_each_version(const Arguments& arguments, Source& source, std::string_
   } catch (const PublisherGone& end) {
     fmt::print(stderr, "cubrick: {}\n", end.what());
   }
-}
-
-std::string explain_empty(const Source& source, double level, const Monitor& monitor) {
-  const std::optional<ValueRange> range = value_range(source.context(), source.volume(), monitor);
-  const Index3 size = source.volume().info().size;
-  if (range && range->min < level && level <= range->max && std::min({size.x, size.y, size.z}) == 1) {
-    return "the volume is one voxel thick, and has a surface only with --close";
-  }
-  return range
-             ? fmt::format("no cell crosses level {}, and the values run from {} to {}", level, range->min, range->max)
-             : "no voxel is finite";
 }
 
 std::string explain_changes(const VolumeInfo& given, const VolumeInfo& saved, VolumeFormat format) {
@@ -121,22 +100,11 @@ void run_mesh(const Arguments& arguments) {
   }();
   write_each_version(arguments, opened, "meshing", [&](const Source& source, const Monitor& monitor) -> Outcome {
     const Context& context = source.context();
-    const SurfaceReport report =
+    SurfaceReport report =
         write_isosurface(context, source.volume(), arguments.level, arguments.output, arguments.surface, monitor);
-    const std::string device = to_string(context.device());
-    const double read = std::exchange(opening, 0) + report.stream.read_seconds;
-    const double extract = report.stream.compute_seconds;
-    const double write = report.stream.write_seconds;
-    return {{{"vertices", report.vertices},
-             {"triangles", report.triangles},
-             {"device", device},
-             {"seconds", {{"read", read}, {"extract", extract}, {"write", write}}},
-             {"chunks", report.stream.chunks},
-             {"budget", context.budget()},
-             {"peak_memory", context.memory_use().peak}},
-            fmt::format("{} vertices and {} triangles on {} (read {:.1f} ms, extract {:.1f} ms, write {:.1f} ms)",
-                        report.vertices, report.triangles, device, 1e3 * read, 1e3 * extract, 1e3 * write),
-            report.triangles == 0 ? "the mesh is empty: " + explain_empty(source, arguments.level, monitor) : ""};
+    report.stream.read_seconds += std::exchange(opening, 0);
+    return mesh_outcome(report, context, source.volume().info(), arguments.level,
+                        [&] { return value_range(context, source.volume(), monitor); });
   });
 }
 

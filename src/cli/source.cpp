@@ -29,9 +29,12 @@ VolumeSource open_file(const Arguments& arguments) {
                               : open_volume(arguments.source, arguments.reading);
 }
 
+std::string device_for(const Arguments& arguments, Effort effort) {
+  return arguments.device == "auto" && !effort.is_worth_a_gpu(detail::thread_count()) ? "cpu" : arguments.device;
+}
+
 Context context_for(const Arguments& arguments, Effort effort) {
-  const bool stays = arguments.device == "auto" && !effort.is_worth_a_gpu(detail::thread_count());
-  return Context(stays ? Device::cpu() : choose_device(arguments.device), arguments.budget);
+  return Context(choose_device(device_for(arguments, effort)), arguments.budget);
 }
 
 void require_other_output(const Arguments& arguments) {

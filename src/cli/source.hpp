@@ -14,6 +14,7 @@ namespace cubrick::cli {
 VolumeSource open_file(const Arguments& arguments);
 
 /// `--device auto` starts a GPU only if that pays.
+std::string device_for(const Arguments& arguments, Effort effort);
 Context context_for(const Arguments& arguments, Effort effort);
 
 /// Throws InvalidArgument if the output is the file that the command reads.

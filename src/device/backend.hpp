@@ -111,6 +111,8 @@ void require_free_memory(std::size_t bytes);
 namespace cuda {
 std::shared_ptr<detail::Backend> make_backend(const DeviceInfo& gpu, std::optional<Stream> borrowed_stream,
                                               std::uint64_t budget);
+/// Host memory that the GPU copies at full speed. Getting it is slow.
+std::shared_ptr<std::byte> pin(int ordinal, const std::shared_ptr<Account>& account, std::size_t bytes);
 } // namespace cuda
 
 } // namespace cubrick

@@ -28,21 +28,26 @@ std::size_t StagingRing::piece_bytes(std::size_t bytes, std::size_t unit) const 
   return whole_units(std::min(std::max<std::size_t>(bytes / 4, kMiB), usual_bytes_), unit);
 }
 
+std::shared_ptr<std::byte> pin(int ordinal, const std::shared_ptr<Account>& account, std::size_t bytes) {
+  const DeviceScope scope(ordinal);
+  void* memory = account->spend(bytes, [&] {
+    void* pinned = nullptr;
+    check(cudaHostAlloc(&pinned, bytes, cudaHostAllocDefault), "pin host memory");
+    return pinned;
+  });
+  return own(ordinal, static_cast<std::byte*>(memory), [bytes, account](std::byte* pinned) {
+    cudaFreeHost(pinned);
+    account->refund(bytes);
+  });
+}
+
 StagingRing::Slot& StagingRing::reserve(std::size_t index, std::size_t bytes) {
   Slot& slot = slots_.at(index);
   if (slot.bytes < bytes) {
     check(cudaStreamSynchronize(stream_), kCopy);
     const std::size_t size = bytes > usual_bytes_ ? bytes : std::bit_ceil(bytes); // Pinning is slow: grow seldom.
     slot = {nullptr, 0, make_event(ordinal_)};
-    void* memory = account_->spend(size, [&] {
-      void* pinned = nullptr;
-      check(cudaHostAlloc(&pinned, size, cudaHostAllocDefault), "pin host memory");
-      return pinned;
-    });
-    slot.memory = own(ordinal_, static_cast<std::byte*>(memory), [size, account = account_](std::byte* pinned) {
-      cudaFreeHost(pinned);
-      account->refund(size);
-    });
+    slot.memory = pin(ordinal_, account_, size);
     slot.bytes = size;
   }
   return slot;

@@ -2,6 +2,9 @@
 #include "grow/grower.hpp"
 #include "grow/shape_list.hpp"
 #include "grow/voxel_mask.hpp"
+#include "volume/monitor.hpp"
+
+#include <cubrick/detail/parallel.hpp>
 
 #include <random>
 
@@ -60,8 +63,9 @@ Region region_of(std::span<const Face3> faces) {
 /// Whether to make regions, or only to tell which seeds are free.
 enum class Wanted : std::uint8_t { regions, seeds };
 
+/// The call makes `in_all` regions, of which `earlier` are done.
 Growth grow_in(const ObstacleTree& tree, const ShapeList& list, const Bounds& bounds, const GrowOptions& options,
-               Wanted wanted) {
+               Wanted wanted, std::size_t in_all, std::size_t earlier = 0) {
   const Context& context = tree.context;
   const Buffer<Vec3d> vertices(context, list.vertices);
   GrowJob job{tree.view, nullptr, vertices.data(), {}, 0, 0, nullptr, nullptr};
@@ -73,10 +77,12 @@ Growth grow_in(const ObstacleTree& tree, const ShapeList& list, const Bounds& bo
   const Affine to_frame = tree.to_world.inverse();
 
   const std::size_t faces_each = wanted == Wanted::regions ? kMostFaces : 0;
+  const std::size_t most_regions = context.device().is_cuda() ? 8192 : 512 * detail::thread_count();
   const std::size_t piece = std::clamp<std::size_t>(
-      context.budget_left() / 2 / (sizeof(Seed) + faces_each * sizeof(Face3)), 1, faces_each > 0 ? 8192 : 1 << 20);
+      context.budget_left() / 2 / (sizeof(Seed) + faces_each * sizeof(Face3)), 1, (faces_each > 0 ? 1 : 128) * most_regions);
   Growth growth;
   for (std::size_t first = 0; first < list.shapes.size(); first += piece) {
+    throw_if_stopped(options.monitor);
     std::vector<Seed> seeds(std::min(piece, list.shapes.size() - first));
     for (std::size_t index = first; Seed& seed : seeds) {
       const double reach = wanted == Wanted::regions ? options.reach : 8 * list.shapes[index].rounding;
@@ -106,6 +112,8 @@ Growth grow_in(const ObstacleTree& tree, const ShapeList& list, const Bounds& bo
       }
       ++index;
     }
+    const std::size_t done = earlier + (wanted == Wanted::regions ? first + seeds.size() : 0);
+    report_progress(options.monitor, static_cast<std::int64_t>(done), static_cast<std::int64_t>(in_all));
   }
   return growth;
 }
@@ -132,7 +140,7 @@ std::vector<Vec3d> sample_free_points(const ObstacleTree& tree, const Bounds& bo
   for (std::size_t sampled = 0; free.size() < 4 * regions && sampled < most_samples;) {
     std::vector<Vec3d> points(std::min<std::size_t>(std::max(sampled, 5 * regions + 64), 1 << 20));
     std::ranges::generate(points, [&] { return each_axis(sample); });
-    free.append_range(grow_in(tree, list_of(points), bounds, options, Wanted::seeds).seeds);
+    free.append_range(grow_in(tree, list_of(points), bounds, options, Wanted::seeds, regions).seeds);
     sampled += points.size();
   }
   return free;
@@ -152,13 +160,13 @@ Growth Obstacles::grow(std::span<const Convex> seeds, const GrowOptions& options
   for (std::size_t index = 0; const Convex& seed : seeds) {
     list.add(seed.vertices, seed.radius, "seed", index++);
   }
-  return grow_in(*tree_, list, bounds_for(*tree_, list.bounds, options), options, Wanted::regions);
+  return grow_in(*tree_, list, bounds_for(*tree_, list.bounds, options), options, Wanted::regions, seeds.size());
 }
 
 Growth Obstacles::grow(std::span<const Vec3d> seeds, const GrowOptions& options) const {
   validate(options);
   const ShapeList list = list_of(seeds);
-  return grow_in(*tree_, list, bounds_for(*tree_, list.bounds, options), options, Wanted::regions);
+  return grow_in(*tree_, list, bounds_for(*tree_, list.bounds, options), options, Wanted::regions, seeds.size());
 }
 
 Growth Obstacles::grow(std::size_t count, const GrowOptions& options) const {
@@ -183,7 +191,7 @@ Growth Obstacles::grow(std::size_t count, const GrowOptions& options) const {
                           "seeds",
                           growth.regions.size() + open.size(), count);
     }
-    Growth round = grow_in(*tree_, list_of(std::span(open).last(due)), bounds, options, Wanted::regions);
+    Growth round = grow_in(*tree_, list_of(std::span(open).last(due)), bounds, options, Wanted::regions, count, growth.regions.size());
     open.resize(open.size() - due);
     if (goal < count) {
       CertSet grown(tree_->context);

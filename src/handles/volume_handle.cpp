@@ -1,13 +1,6 @@
 #include "handles/volume_handle.hpp"
 
 namespace cubrick {
-namespace {
-
-[[noreturn]] void fail_for_no_versions() {
-  throw InvalidArgument("this volume has no versions: it is a file, read-only memory or an open edit");
-}
-
-} // namespace
 
 const VolumeView& VolumeHandle::Held::memory() const {
   if (source.memory() == nullptr) {
@@ -86,20 +79,20 @@ MutableVolumeView VolumeHandle::modify(const Box& box) {
   return view;
 }
 
-Version VolumeHandle::version() const {
+template <class Ask> auto VolumeHandle::ask_versioned(Ask ask) const {
   const auto lock = open_state();
   if (!state_.volume && !state_.lease) {
-    fail_for_no_versions();
+    throw InvalidArgument("this volume has no versions: it is a file, read-only memory or an open edit");
   }
-  return state_.lease ? state_.lease->version() : state_.volume->version();
+  return state_.lease ? ask(*state_.lease) : ask(*state_.volume);
+}
+
+Version VolumeHandle::version() const {
+  return ask_versioned([](const auto& owner) { return owner.version(); });
 }
 
 std::vector<Box> VolumeHandle::changed_since(Version earlier) const {
-  const auto lock = open_state();
-  if (!state_.volume && !state_.lease) {
-    fail_for_no_versions();
-  }
-  return state_.lease ? state_.lease->changed_since(earlier) : state_.volume->changed_since(earlier);
+  return ask_versioned([&](const auto& owner) { return owner.changed_since(earlier); });
 }
 
 std::shared_ptr<const Lease> VolumeHandle::lease() const {

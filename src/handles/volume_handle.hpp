@@ -61,6 +61,7 @@ private:
 
   /// Locks the state, and throws unless it can be used.
   [[nodiscard]] std::unique_lock<std::mutex> open_state() const;
+  template <class Ask> auto ask_versioned(Ask ask) const;
 
   VolumeInfo info_;
   std::uint64_t generation_ = fork_generation();

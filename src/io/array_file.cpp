@@ -193,6 +193,8 @@ public:
     decode(type_, byte_order_, layers);
   }
 
+  void skip(std::int64_t layers) override { source_->skip(layers * info().size.x * info().size.y * stored_bytes(type_)); }
+
 private:
   StoredType type_;
   std::endian byte_order_;

@@ -50,7 +50,7 @@ private:
 /// A codec has start(), stop() and step(), which returns whether its stream has ended.
 struct Deflate {
   /// The most that the format can expand.
-  static constexpr std::uint64_t kGreatestRatio = 1032;
+  static constexpr std::uint64_t kGreatestRatio = kGreatestDeflateRatio;
   static constexpr std::byte kFirstByte{0x1f};
   inflate_state stream;
 

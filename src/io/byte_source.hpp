@@ -13,6 +13,9 @@ namespace cubrick::io {
 /// `deflate` covers both gzip and zlib streams.
 enum class Compression : std::uint8_t { none, deflate, bzip2 };
 
+/// The most that Deflate can expand.
+constexpr std::uint64_t kGreatestDeflateRatio = 1032;
+
 /// Bytes in order. Throws FileError where they are damaged or a compressed stream is cut off.
 class ByteSource {
 public:

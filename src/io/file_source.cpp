@@ -5,7 +5,6 @@
 #include "io/naming.hpp"
 #include "io/text.hpp"
 #include "io/volume_file.hpp"
-#include "volume/access.hpp"
 
 #include <mutex>
 
@@ -32,11 +31,11 @@ public:
         throw FileError("it has changed since it was opened");
       }
     }
-    for (; next_layer_ < first_layer; ++next_layer_) {
-      file->read({layers.data, static_cast<std::size_t>(layer_bytes(info_))});
+    if (first_layer > next_layer_) {
+      file->skip(first_layer - next_layer_);
     }
     file->read({layers.data, static_cast<std::size_t>(layers.info.bytes())});
-    next_layer_ += layers.info.size.z;
+    next_layer_ = first_layer + layers.info.size.z;
     file_ = std::move(file);
   }
 

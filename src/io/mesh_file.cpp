@@ -86,10 +86,8 @@ SurfaceReport write_isosurface(const Context& context, const VolumeSource& sourc
                                const std::filesystem::path& path, const IsosurfaceOptions& options,
                                const Monitor& monitor) {
   const auto writer = io::MeshWriter::open(path, options.normals, monitor);
-  const Monitor until_written{[&](double done) { monitor.progress&& done < 1 ? monitor.progress(done) : void(); },
-                              monitor.stop};
   SurfaceReport report = stream_isosurface(
-      context, source, level, [&](const MeshPiece& piece) { writer->add(piece); }, options, until_written);
+      context, source, level, [&](const MeshPiece& piece) { writer->add(piece); }, options, short_of_the_end(monitor));
   {
     const ScopedTimer timer(report.stream.write_seconds);
     writer->end_vertices();

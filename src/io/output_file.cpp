@@ -91,11 +91,19 @@ void OutputFile::read_at(std::uint64_t offset, std::span<std::byte> target) cons
   io::read_at(file_, offset, target);
 }
 
-void OutputFile::commit() {
+const std::filesystem::path& OutputFile::reveal() {
   const std::string unnamed = fmt::format("/proc/self/fd/{}", file_.get());
   temporary_exists_ =
       temporary_exists_ || linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
-  if (!temporary_exists_ || !file_.close() || rename(temporary_.c_str(), target_.c_str()) != 0) {
+  if (!temporary_exists_) {
+    fail_with_errno();
+  }
+  return temporary_;
+}
+
+void OutputFile::commit() {
+  reveal();
+  if (!file_.close() || rename(temporary_.c_str(), target_.c_str()) != 0) {
     fail_with_errno();
   }
   temporary_exists_ = false;

@@ -19,13 +19,19 @@ public:
   ~OutputFile();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
 
   /// Appends.
   void write(std::span<const std::byte> bytes);
+  [[nodiscard]] auto appender() {
+    return [this](std::span<const std::byte> bytes) { write(bytes); };
+  }
   void overwrite_start(std::span<const std::byte> bytes);
   /// Moves all of another file's bytes to the end of this one, in steps with a `checkpoint` before each.
   void take_from(OutputFile& other, const std::function<void()>& checkpoint);
   void read_at(std::uint64_t offset, std::span<std::byte> target) const;
+  /// Gives it a hidden name, by which other processes can write to it until commit(). A kill leaves that behind.
+  const std::filesystem::path& reveal();
   void commit();
 
 private:

@@ -61,6 +61,8 @@ public:
     next_layer_ += std::ssize(layers) / layer_bytes;
   }
 
+  void skip(std::int64_t layers) override { next_layer_ += layers; }
+
 private:
   void put_aside() {
     std::error_code unusable;

@@ -132,6 +132,8 @@ public:
     next_layer_ += count;
   }
 
+  void skip(std::int64_t layers) override { next_layer_ += layers; }
+
 private:
   /// They are kept, since libtiff walks all pages when a newly opened file first jumps to one.
   std::unique_ptr<PageCursor> idle_cursor() {
@@ -226,13 +228,15 @@ TiffSeries choose_series(const std::vector<TiffSeries>& all, Frame& frame) {
 std::optional<ArrayLayout> contiguous_layout(const fs::path& path, TiffFile& tiff, const TiffSeries& series) {
   const PageFormat page = tiff.format();
   const std::optional<std::uint64_t> start = tiff.bare_pixels();
+  if (!start) {
+    return std::nullopt;
+  }
   const std::int64_t pages = tiff.page_count();
-  if (!start || !(pages == 1 ? series.may_be_contiguous : pages == count_numbers(series.axes))) {
+  if (!(pages == 1 ? series.may_be_contiguous : pages == count_numbers(series.axes))) {
     return std::nullopt;
   }
   ArrayLayout layout{.axes = {{page.width}, {page.height}}, .type = page.type, .files = {path}};
-  const bool has_planes = tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-  layout.axes.insert(has_planes ? layout.axes.end() : layout.axes.begin(), {page.samples, "channels"});
+  layout.axes.insert(tiff.has_planes() ? layout.axes.end() : layout.axes.begin(), {page.samples, "channels"});
   const std::uint64_t page_bytes = count_numbers(layout.axes) * stored_bytes(page.type);
   for (const std::int64_t index : {pages - 1, pages / 2, std::int64_t{0}}) {
     tiff.go_to_page(index);

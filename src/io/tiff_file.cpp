@@ -41,13 +41,17 @@ void take_samples(const std::byte* row, const PageFormat& page, std::int64_t fir
   }
 }
 
+template <class T> auto owned(T* allocated, void (*release)(T*)) {
+  return std::unique_ptr<T, void (*)(T*)>(allocated != nullptr ? allocated : throw std::bad_alloc(), release);
+}
+
 /// The most that a compression can expand.
 double greatest_ratio(std::uint16_t compression) {
   switch (compression) {
   case COMPRESSION_NONE: return 1;
   case COMPRESSION_PACKBITS: return 64;
   case COMPRESSION_DEFLATE:
-  case COMPRESSION_ADOBE_DEFLATE: return 1032;
+  case COMPRESSION_ADOBE_DEFLATE: return kGreatestDeflateRatio;
   case COMPRESSION_LZW: return 4096;
   default: return 0x1p20;
   }
@@ -57,8 +61,7 @@ double greatest_ratio(std::uint16_t compression) {
 
 TiffFile::TiffFile(const std::filesystem::path& path) : input_(path) {
   constexpr tmsize_t largest_allocation = tmsize_t{1} << 32;
-  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
-                                                                                 TIFFOpenOptionsFree);
+  const auto options = owned(TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), note, &error_);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), note, &warning_);
   TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), largest_allocation);
@@ -168,16 +171,10 @@ std::optional<std::uint64_t> TiffFile::bare_pixels() const {
   return is_bare ? std::optional(TIFFGetStrileOffset(get(), 0)) : std::nullopt;
 }
 
-/// libtiff skips the checksum of a stream that damage has made longer. So it gets only the checked bytes, as a stream
-/// without compression, to undo their predictor and byte order.
+/// libtiff skips the checksum of a stream that damage has made longer, so it inflates nothing.
 void TiffFile::inflate_piece(std::uint32_t piece, std::span<std::byte> target) const {
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> wrapper(
-      libdeflate_alloc_compressor(0), libdeflate_free_compressor);
-  if (!inflater || !wrapper) {
-    throw std::bad_alloc();
-  }
+  thread_local const auto inflater = owned(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  thread_local const auto wrapper = owned(libdeflate_alloc_compressor(0), libdeflate_free_compressor);
   const std::size_t packed_bytes = std::min(TIFFGetStrileByteCount(get(), piece), input_.size());
   const std::size_t most_bytes = std::max<std::size_t>(TIFFIsTiled(get()) != 0 ? 0 : TIFFStripSize(get()),
                                                        target.size()); // A last strip may be padded.
@@ -192,6 +189,10 @@ void TiffFile::inflate_piece(std::uint32_t piece, std::span<std::byte> target) c
       bytes < target.size()) {
     throw FileError("its compressed data is damaged, or does not match its sizes");
   }
+  if (plain == target.data() && field<std::uint16_t>(TIFFTAG_PREDICTOR) == PREDICTOR_NONE && TIFFIsByteSwapped(get()) == 0) {
+    return;
+  }
+  // It gets the checked bytes, as a stream without compression, to undo their predictor and byte order.
   bytes = libdeflate_zlib_compress(wrapper.get(), plain, target.size(), stream.get(), room);
   check(TIFFReadFromUserBuffer(get(), piece, stream.get(), static_cast<tmsize_t>(bytes), target.data(),
                                std::ssize(target)) != 0);
@@ -230,9 +231,8 @@ void TiffFile::read_page(int sample, std::span<std::byte> layer) const {
     throw FileError("its tiles are far larger than its pages");
   }
   check(width > 0 && height > 0);
-  const bool has_planes = field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-  const auto plane = static_cast<std::uint16_t>(has_planes ? sample : 0);
-  const std::int64_t step = has_planes ? 1 : page.samples;
+  const auto plane = static_cast<std::uint16_t>(has_planes() ? sample : 0);
+  const std::int64_t step = has_planes() ? 1 : page.samples;
   const std::int64_t bytes = stored_bytes(page.type);
   const auto row_bytes = divide_up<std::int64_t>(width * step * page.bits, 8);
   const bool is_as_wanted = !is_tiled && step == 1 && page.bits == 8 * bytes;

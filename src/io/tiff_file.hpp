@@ -51,6 +51,8 @@ public:
   void go_to_page(std::int64_t index);
 
   [[nodiscard]] bool is_thumbnail() const;
+  /// Whether each sample of the pixels is stored apart.
+  [[nodiscard]] bool has_planes() const { return field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE; }
   /// All of the page's. libtiff keeps only the first, and tifffile puts its own after the user's.
   [[nodiscard]] std::vector<std::string> descriptions() const;
   /// Throws FileError if the page is of an unsupported kind.

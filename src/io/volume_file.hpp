@@ -17,6 +17,8 @@ public:
   [[nodiscard]] const VolumeInfo& info() const { return info_; }
   /// Reads the next whole layers. With the last of them it checks that the data ends there.
   virtual void read(std::span<std::byte> layers) = 0;
+  /// Passes over so many layers, which are not the last.
+  virtual void skip(std::int64_t layers) = 0;
 
 private:
   VolumeInfo info_;

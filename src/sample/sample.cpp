@@ -8,14 +8,6 @@
 namespace cubrick {
 namespace {
 
-void run_probes(const Context& context, const VolumeSource& source, const Probes& probes, Interpolation interpolation,
-                const Monitor& monitor) {
-  const auto probe_slab = [&](const stream::Slab& slab, stream::Outbox&) {
-    sample_slab(context, source.info(), slab.view, slab.layers.first, slab.owned, probes, interpolation);
-  };
-  stream::Pipeline(context, source, probing_stage(context, source)).run(probe_slab, monitor);
-}
-
 template <class Real>
 Buffer<Real> sample_points(const Context& context, const VolumeSource& source, const Buffer<Vec3<Real>>& points,
                            Interpolation interpolation, const Monitor& monitor) {
@@ -36,11 +28,34 @@ Buffer<Real> sample_points(const Context& context, const VolumeSource& source, c
     probes.wide_points = points.data();
     probes.wide_values = values.data();
   }
-  run_probes(context, source, probes, interpolation, monitor);
+  run_probes(context, Patch(source), probes, interpolation, monitor);
   return values;
 }
 
 } // namespace
+
+void run_probes(const Context& context, const Patch& patch, const Probes& probes, Interpolation interpolation,
+                const Monitor& monitor) {
+  const auto probe_slab = [&](const stream::Slab& slab, stream::Outbox&) {
+    if (const Range own = patch.own_among(slab.owned); own.count > 0) {
+      Box owned = patch.owned;
+      owned.origin.z = patch.origin.z + own.first;
+      owned.size.z = own.count;
+      sample_slab(context, patch.whole, slab.view, patch.origin + Index3{0, 0, slab.layers.first}, owned, probes,
+                  interpolation);
+    }
+  };
+  stream::Pipeline(context, patch.source, probing_stage(context, patch.source)).run(probe_slab, monitor);
+}
+
+Probes probes_for(const MutableVolumeView& values) {
+  const Affine& to_world = values.info.index_to_world;
+  return {.count = values.info.voxels(),
+          .lattice = values.info.size,
+          .origin = to_world.column(3),
+          .steps = {to_world.column(0), to_world.column(1), to_world.column(2)},
+          .wide_values = reinterpret_cast<double*>(values.data)};
+}
 
 stream::Stage probing_stage(const Context& context, const VolumeSource& source) {
   const bool resident = is_resident(source, context.device());
@@ -61,14 +76,7 @@ Volume resample(const Context& context, const VolumeSource& source, const Index3
                 Interpolation interpolation, const Monitor& monitor) {
   validate(source);
   Volume values(context, derived_from(source.info(), size, VoxelType::float64, index_to_world));
-  const MutableVolumeView view = values.modify();
-  run_probes(context, source,
-             {.count = product(size),
-              .lattice = size,
-              .origin = index_to_world.column(3),
-              .steps = {index_to_world.column(0), index_to_world.column(1), index_to_world.column(2)},
-              .wide_values = reinterpret_cast<double*>(view.data)},
-             interpolation, monitor);
+  run_probes(context, Patch(source), probes_for(values.modify()), interpolation, monitor);
   return values;
 }
 

@@ -13,8 +13,8 @@ namespace {
 
 template <class T> struct Sampler {
   Voxels<T> voxels;
-  std::int64_t first_layer;
-  Range owned;
+  Index3 first_voxel;
+  Box owned;
   Probes probes;
   Interpolation interpolation;
   Vec3<Vec3d> to_index;
@@ -48,7 +48,7 @@ template <class T> struct Sampler {
     const Vec3d exact = times(to_index, point(index) - origin);
     const auto inside = [&](int axis) { return exact[axis] >= -0.5 && exact[axis] <= last[axis] + 0.5; };
     if (!inside(0) || !inside(1) || !inside(2)) {
-      if (owned.first == 0) {
+      if (owned.origin.x == 0 && owned.origin.y == 0 && owned.origin.z == 0) {
         store(index, std::numeric_limits<double>::quiet_NaN());
       }
       return;
@@ -57,8 +57,9 @@ template <class T> struct Sampler {
     const Vec3d at =
         each_axis([&](int axis) { return std::min(std::max(exact[axis] + (nearest ? 0.5 : 0), 0.0), last[axis]); });
     const Index3 lower = at.as<std::int64_t>();
-    if (lower.z >= owned.first && lower.z < owned.end()) {
-      const Index3 in_slab{lower.x, lower.y, lower.z - first_layer};
+    const auto is_owned = [&](int axis) { return lower[axis] >= owned.origin[axis] && lower[axis] < owned.end()[axis]; };
+    if (is_owned(0) && is_owned(1) && is_owned(2)) {
+      const Index3 in_slab = lower - first_voxel;
       const Vec3d weights = at - lower.as<double>();
       const Index3 step = each_axis([&](int axis) { return weights[axis] > 0 ? voxels.strides[axis] : 0; });
       const double stored = nearest ? static_cast<double>(voxels.at(in_slab))
@@ -70,12 +71,12 @@ template <class T> struct Sampler {
 
 } // namespace
 
-void sample_slab(const Context& context, const VolumeInfo& volume, const VolumeView& slab, std::int64_t first_layer,
-                 const Range& owned, const Probes& probes, Interpolation interpolation) {
+void sample_slab(const Context& context, const VolumeInfo& volume, const VolumeView& slab, const Index3& origin,
+ const Box& owned, const Probes& probes, Interpolation interpolation) {
   with_voxel_type(volume.type, [&]<class T>(T) {
     for_each(context, probes.count,
              Sampler<T>{{slab.data, slab.strides},
-                        first_layer,
+origin,
                         owned,
                         probes,
                         interpolation,

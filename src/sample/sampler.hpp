@@ -1,6 +1,7 @@
 #pragma once
 
-#include <cubrick/chunks.hpp>
+#include "volume/patch.hpp"
+
 #include <cubrick/sample.hpp>
 
 namespace cubrick {
@@ -22,10 +23,17 @@ struct Probes {
   double* wide_values = nullptr;
 };
 
-/// Queues the work for the points whose lower layer is in `owned`, and for those outside if that starts at 0.
-/// `slab` is resident, starts at `first_layer` and holds the layer after those too, if the volume has one.
-void sample_slab(const Context& context, const VolumeInfo& volume, const VolumeView& slab, std::int64_t first_layer,
-                 const Range& owned, const Probes& probes, Interpolation interpolation);
+/// Queues the work for the points whose lower voxel is in `owned`, and for those outside if that has the volume's first.
+/// `slab` is resident, starts at `origin` and holds the voxels after those too, if the volume has them.
+void sample_slab(const Context& context, const VolumeInfo& volume, const VolumeView& slab, const Index3& origin,
+                 const Box& owned, const Probes& probes, Interpolation interpolation);
+
+/// Does that for all of a patch, and waits.
+void run_probes(const Context& context, const Patch& patch, const Probes& probes, Interpolation interpolation,
+                const Monitor& monitor);
+
+/// At the voxel centres of a dense float64 volume.
+Probes probes_for(const MutableVolumeView& values);
 
 /// How a source goes to sample_slab.
 stream::Stage probing_stage(const Context& context, const VolumeSource& source);

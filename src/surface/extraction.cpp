@@ -40,10 +40,12 @@ Transform to_transform(const Vec3<Vec3d>& columns, double scale, const Vec3d& of
   return {{row(0), row(1), row(2)}, narrow(offset.x, offset.y, offset.z)};
 }
 
-Placement make_placement(const VolumeInfo& info, double level, Coordinates coordinates, const Threshold& threshold) {
+Placement make_placement(const Patch& patch, double level, Coordinates coordinates, const Threshold& threshold) {
+  const VolumeInfo& info = patch.whole;
   const Affine matrix = coordinates == Coordinates::world ? info.index_to_world : Affine{};
   const Vec3<Vec3d> axes{matrix.column(0), matrix.column(1), matrix.column(2)};
   Placement placement;
+  placement.origin = patch.origin.as<std::int32_t>();
   placement.stored_level = (level - info.intercept) / info.slope;
   placement.inside_is_low = threshold.inside_is_low;
   placement.mirrors = matrix.determinant() < 0;
@@ -67,11 +69,11 @@ double finite(double level) {
 
 } // namespace
 
-Request::Request(const Context& context, const VolumeSource& source, double level, const IsosurfaceOptions& given)
-    : options(given), threshold(Threshold::of(source.info(), finite(level), given.inside)),
-      placement(make_placement(source.info(), level, given.coordinates, threshold)),
-      has_cells(given.close || std::min({source.info().size.x, source.info().size.y, source.info().size.z}) > 1),
-      sides(context, source, threshold.limit) {}
+Request::Request(const Context& context, const Patch& patch, double level, const IsosurfaceOptions& given)
+    : options(given), threshold(Threshold::of(patch.whole, finite(level), given.inside)),
+      placement(make_placement(patch, level, given.coordinates, threshold)),
+      has_cells(given.close || std::min({patch.whole.size.x, patch.whole.size.y, patch.whole.size.z}) > 1),
+      sides(context, patch.source, threshold.limit) {}
 
 Mesh Request::allocate_mesh(const Context& context, const Totals& totals) const {
   return {{context, totals.vertices}, {context, options.normals ? totals.vertices : 0}, {context, totals.triangles}};
@@ -106,7 +108,7 @@ void require_indexable(std::uint64_t vertices, bool is_whole_count) {
 Extraction::Extraction(const Context& context, const Request& request, const VolumeView& voxels,
                        std::int64_t first_layer, const Scratch& scratch)
     : job_{context, voxels, request.threshold, request.placement, scratch, request.sides.from_layer(first_layer)} {
-  job_.placement.first_layer = static_cast<std::int32_t>(first_layer);
+  job_.placement.origin.z += static_cast<std::int32_t>(first_layer);
   job_.scratch.grid = WordGrid::around(voxels.info.size, request.options.close);
   job_.scratch.holes = nullptr; // Most volumes have no hole, so they do not pay for a second bit array.
   passes_ = context.device().is_cuda() ? cuda::make_passes(job_) : cpu::make_passes(job_);

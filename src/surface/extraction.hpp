@@ -2,6 +2,7 @@
 
 #include "memory/carver.hpp"
 #include "surface/passes.hpp"
+#include "volume/patch.hpp"
 
 #include <cubrick/chunks.hpp>
 #include <cubrick/isosurface.hpp>
@@ -11,7 +12,7 @@ namespace cubrick::surface {
 /// What is asked for, in the terms of one volume. It is the same for all slabs, so that they agree to the bit.
 struct Request {
   /// Throws InvalidArgument for a level that is not finite.
-  Request(const Context& context, const VolumeSource& source, double level, const IsosurfaceOptions& given);
+  Request(const Context& context, const Patch& patch, double level, const IsosurfaceOptions& given);
 
   IsosurfaceOptions options;
   Threshold threshold;
@@ -37,11 +38,12 @@ void require_indexable(std::uint64_t vertices, bool is_whole_count);
 /// The counted surface of a resident volume, or of a slab of one.
 class Extraction {
 public:
-  /// `first_layer` is where `voxels` lie in the volume. If the scratch lacks an array for holes that
+  /// `first_layer` is where `voxels` lie in the source. If the scratch lacks an array for holes that
   /// it turns out to need, one is allocated.
   Extraction(const Context& context, const Request& request, const VolumeView& voxels, std::int64_t first_layer,
              const Scratch& scratch);
 
+  [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] const Totals& totals() const { return totals_; }
   /// The part that belongs to these of its layers, with no place to go yet.
   [[nodiscard]] MeshPart part_in(const Range& layers) const;

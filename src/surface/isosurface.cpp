@@ -123,7 +123,7 @@ Mesh mesh_of_known_size(const Context& context, SlabSurfaces& slabs, const Reque
 }
 
 Mesh mesh_in_slabs(const Context& context, const VolumeSource& source, const Request& request, const Monitor& monitor) {
-  SlabSurfaces slabs(context, source, request);
+  SlabSurfaces slabs(context, Patch(source), request);
   KeptParts kept(context, request);
   const SurfaceReport found =
       slabs.run([&](const Extraction& extraction, const MeshPart& part, const Totals& before, const stream::Slab& slab,
@@ -139,7 +139,7 @@ Mesh mesh_in_slabs(const Context& context, const VolumeSource& source, const Req
 Mesh isosurface(const Context& context, const VolumeSource& source, double level, const IsosurfaceOptions& options,
                 const Monitor& monitor) {
   validate(source);
-  const Request request(context, source, level, options);
+  const Request request(context, Patch(source), level, options);
   throw_if_stopped(monitor);
   if (request.has_cells && is_resident(source, context.device())) {
     if (std::optional<Mesh> mesh = mesh_at_once(context, *source.memory(), request)) {

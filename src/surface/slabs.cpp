@@ -9,9 +9,9 @@ constexpr std::int64_t kOverlap = 3;
 
 } // namespace
 
-SlabSurfaces::SlabSurfaces(const Context& context, const VolumeSource& source, const Request& request,
+SlabSurfaces::SlabSurfaces(const Context& context, const Patch& patch, const Request& request,
                            stream::Stage results)
-    : context_(context), request_(request), pipeline_(context, source, with_scratch(source, std::move(results))) {}
+    : context_(context), patch_(patch), request_(request), pipeline_(context, patch.source, with_scratch(patch.source, std::move(results))) {}
 
 stream::Stage SlabSurfaces::with_scratch(const VolumeSource& source, stream::Stage stage) {
   const VolumeInfo& info = source.info();
@@ -32,11 +32,12 @@ stream::Stage SlabSurfaces::with_scratch(const VolumeSource& source, stream::Sta
 SurfaceReport SlabSurfaces::run(const Visit& visit, const Monitor& monitor, std::uint64_t room) {
   Totals totals;
   const auto count_slab = [&](const stream::Slab& slab, stream::Outbox& outbox) {
-    if (!request_.has_cells) { // A damaged file must still be found out.
+    const Range own = patch_.own_among(slab.owned);
+    if (!request_.has_cells || own.count == 0) { // A damaged file must still be found out.
       return;
     }
     const Extraction extraction(context_, request_, slab.view, slab.layers.first, scratch_);
-    MeshPart part = extraction.part_in({slab.owned.first - slab.layers.first, slab.owned.count});
+    MeshPart part = extraction.part_in({own.first - slab.layers.first, own.count});
     part.first_index = static_cast<std::uint32_t>(totals.vertices);
     require_indexable(totals.vertices + part.vertex_count(), false);
     visit(extraction, part, totals, slab, outbox);

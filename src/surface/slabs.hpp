@@ -5,7 +5,7 @@
 
 namespace cubrick::surface {
 
-/// Counts the surface of a source slab by slab.
+/// Counts the surface of a patch slab by slab.
 class SlabSurfaces {
 public:
   /// Gets each slab's own part of the mesh, with its first index set, and the totals before it.
@@ -13,7 +13,7 @@ public:
                                    stream::Outbox&)>;
 
   /// `results` describes the caller's own buffers, if it has any.
-  SlabSurfaces(const Context& context, const VolumeSource& source, const Request& request, stream::Stage results = {});
+  SlabSurfaces(const Context& context, const Patch& patch, const Request& request, stream::Stage results = {});
 
   [[nodiscard]] const stream::Needs& needs() const { return pipeline_.needs(); }
   SurfaceReport run(const Visit& visit, const Monitor& monitor, std::uint64_t room = UINT64_MAX);
@@ -22,6 +22,7 @@ private:
   stream::Stage with_scratch(const VolumeSource& source, stream::Stage stage);
 
   const Context& context_;
+  Patch patch_;
   const Request& request_;
   Scratch scratch_;
   stream::Pipeline pipeline_;

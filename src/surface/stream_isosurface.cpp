@@ -1,6 +1,6 @@
 // A mesh that leaves the device piece by piece.
 
-#include <cubrick/isosurface.hpp>
+#include "surface/stream_isosurface.hpp"
 
 #include "core/byte_size.hpp"
 #include "core/fail.hpp"
@@ -37,14 +37,10 @@ MeshPiece piece_of(const MeshPart& part) {
 
 } // namespace
 
-SurfaceReport stream_isosurface(const Context& context, const VolumeSource& source, double level,
-                                const std::function<void(const MeshPiece&)>& sink, const IsosurfaceOptions& options,
-                                const Monitor& monitor) {
-  validate(source);
-  if (!sink) {
-    fail<InvalidArgument>("cannot stream to a sink whose function is empty");
-  }
-  const Request request(context, source, level, options);
+SurfaceReport surface::stream_patch(const Context& context, const Patch& patch, double level,
+                                    const IsosurfaceOptions& options, const SinkForSlab& sink_for,
+                                    const Monitor& monitor) {
+  const Request request(context, patch, level, options);
   std::array<std::byte*, 2> slots{};
   Capacity capacity{.normals = options.normals};
   stream::Stage pieces{.result_unit = kLargestPiece, .result_slots = piece_slots};
@@ -57,6 +53,7 @@ SurfaceReport stream_isosurface(const Context& context, const VolumeSource& sour
 
   const auto send_slab = [&](const Extraction& extraction, MeshPart rest, const Totals& /*before*/,
                              const stream::Slab& slab, stream::Outbox& outbox) {
+    const PieceSink sink = sink_for(extraction, rest);
     while (rest.vertex_count() + rest.triangle_count() > 0) {
       const MeshPart front = extraction.front_of(rest, capacity);
       rest.begin = front.end;
@@ -64,14 +61,24 @@ SurfaceReport stream_isosurface(const Context& context, const VolumeSource& sour
       std::byte* slot = slots.at(outbox.free_slot());
       extraction.emit(packed_at(slot, front, options.normals));
       const std::size_t bytes = capacity.bytes_of(front.vertex_count(), front.triangle_count());
-      outbox.send(slab.last && rest.begin.word == rest.end.word, [&, slot, front, bytes](Copier& copier) {
+      outbox.send(slab.last && rest.begin.word == rest.end.word, [&, sink, slot, front, bytes](Copier& copier) {
         copier.context().backend().download(slot, bytes, bytes, [&](std::size_t, std::span<std::byte> host) {
           sink(piece_of(packed_at(host.data(), front, options.normals)));
         });
       });
     }
   };
-  return SlabSurfaces(context, source, request, pieces).run(send_slab, monitor);
+  return SlabSurfaces(context, patch, request, pieces).run(send_slab, monitor);
+}
+
+SurfaceReport stream_isosurface(const Context& context, const VolumeSource& source, double level,
+                                const std::function<void(const MeshPiece&)>& sink, const IsosurfaceOptions& options,
+                                const Monitor& monitor) {
+  validate(source);
+  if (!sink) {
+    fail<InvalidArgument>("cannot stream to a sink whose function is empty");
+  }
+  return stream_patch(context, Patch(source), level, options, [&](auto&&...) { return std::cref(sink); }, monitor);
 }
 
 } // namespace cubrick

@@ -35,8 +35,8 @@ struct Placement {
   bool inside_is_low = false;
   /// Whether `position` mirrors, which turns triangles inside out unless their order is swapped.
   bool mirrors = false;
-  /// Where the voxels lie along z, if they are a slab of the volume.
-  std::int32_t first_layer = 0;
+  /// Where the voxels start, if they are a part of the volume.
+  Vec3<std::int32_t> origin{};
 };
 
 /// A grid edge that the surface crosses: from `point` one step up `axis`.
@@ -85,8 +85,7 @@ public:
         rise = gradient(voxel, low, axis, fraction, from, to);
       }
     }
-    const Vec3f start{static_cast<float>(low.x), static_cast<float>(low.y),
-                      static_cast<float>(low.z + placement_.first_layer)};
+    const Vec3f start = (low + placement_.origin).template as<float>();
     position = placement_.position.apply(with_component(start, axis, start[axis] + fraction));
     if constexpr (kNormal) {
       const Vec3f outward = placement_.normal.apply(rise);

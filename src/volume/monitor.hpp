@@ -16,4 +16,9 @@ inline void report_progress(const Monitor& monitor, std::int64_t done, std::int6
   }
 }
 
+/// For a step of a job that reports 1 itself. `monitor` must outlive it.
+inline Monitor short_of_the_end(const Monitor& monitor) {
+  return {[&](double done) { monitor.progress&& done < 1 ? monitor.progress(done) : void(); }, monitor.stop};
+}
+
 } // namespace cubrick
