@@ -22,9 +22,9 @@ struct Costs {
   double sent_bytes = 0;
 };
 
-/// The median of five, each by its slowest rank.
+/// The median of three, each by its slowest rank.
 template <class Action> double seconds_over(MPI_Comm ranks, Action action) {
-  std::array<double, 5> samples{};
+  std::array<double, 3> samples{};
   for (double& sample : samples) {
     MPI_Barrier(ranks);
     sample = seconds_of(action);
@@ -61,21 +61,32 @@ void compare(Shape shape, const char* device, std::int64_t edge, const std::file
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const Volume whole = generate(Context(Device::cpu()), shape, {edge, edge, edge}, VoxelType::float32);
-  const Costs alone = rank == 0 ? measure(MPI_COMM_SELF, device, shape, whole.view(), {{}, whole.info().size}, file) : Costs{};
+  const Costs alone =
+      rank == 0 ? measure(MPI_COMM_SELF, device, shape, whole.view(), {{}, whole.info().size}, file) : Costs{};
+  if (rank == 0) {
+    const Context context(choose_device(device));
+    const Volume own(context, whole.view());
+    const auto mesh = [&] { std::ignore = isosurface(context, own.view(), level_of(shape)); };
+    const auto write = [&] { write_isosurface(context, own.view(), level_of(shape), file); };
+    fmt::print("without MPI: to the device's memory {:.1f} ms; to PLY {:.1f} ms\n",
+               1e3 * seconds_over(MPI_COMM_SELF, mesh), 1e3 * seconds_over(MPI_COMM_SELF, write));
+  }
   sleep_until_all_are_here();
   const auto print = [&](const char* cut, const Costs& costs) {
     const double speedup = alone.to_memory / costs.to_memory;
     const bool has_target = ranks == 2 && &costs != &alone && std::string_view(device) == "cpu";
-    fmt::print("{:<7} {:<8} to memory {:7.1f} ms, {:.2f}x{}; to PLY {:7.1f} ms, {:.2f}x; a rank holds {:.0f} MiB and sends "
-               "{:.1f}\n",
-               shape == Shape::sphere ? "sphere" : "gyroid", cut, 1e3 * costs.to_memory, speedup,
-               has_target ? fmt::format(" (at least 1.7: {})", speedup >= 1.7 ? "met" : "MISSED") : "", 1e3 * costs.to_file,
-               alone.to_file / costs.to_file, costs.peak_bytes / 0x1p20, costs.sent_bytes / 0x1p20);
+    fmt::print(
+        "{:<7} {:<8} to memory {:7.1f} ms, {:.2f}x{}; to PLY {:7.1f} ms, {:.2f}x; a rank holds {:.0f} MiB and sends "
+        "{:.1f}\n",
+        shape == Shape::sphere ? "sphere" : "gyroid", cut, 1e3 * costs.to_memory, speedup,
+        has_target ? fmt::format(" (at least 1.7: {})", speedup >= 1.7 ? "met" : "MISSED") : "", 1e3 * costs.to_file,
+        alone.to_file / costs.to_file, costs.peak_bytes / 0x1p20, costs.sent_bytes / 0x1p20);
   };
   const std::int64_t first = edge * rank / ranks;
   const std::int64_t count = edge * (rank + 1) / ranks - first;
   const Costs slabs = measure(MPI_COMM_WORLD, device, shape, whole.view(), {{0, 0, first}, {edge, edge, count}}, file);
-  const Costs columns = measure(MPI_COMM_WORLD, device, shape, whole.view(), {{first, 0, 0}, {count, edge, edge}}, file);
+  const Costs columns =
+      measure(MPI_COMM_WORLD, device, shape, whole.view(), {{first, 0, 0}, {count, edge, edge}}, file);
   if (rank == 0) {
     print("one rank", alone);
     print("slabs", slabs);

@@ -25,7 +25,8 @@ struct Diffuse {
   CUBRICK_HOST_DEVICE void operator()(std::int64_t index) const {
     const std::int64_t row = size.x + 2;
     const std::int64_t layer = row * (size.y + 2);
-    const std::int64_t at = index % size.x + 1 + (index / size.x % size.y + 1) * row + (index / size.x / size.y + 1) * layer;
+    const std::int64_t at =
+        index % size.x + 1 + (index / size.x % size.y + 1) * row + (index / size.x / size.y + 1) * layer;
     const float* cell = before + at;
     after[at] = (cell[0] + cell[-1] + cell[1] + cell[-row] + cell[row] + cell[-layer] + cell[layer]) / 7;
   }
@@ -62,9 +63,9 @@ void simulate(int rank, int ranks, const char* output, const char* device) {
   for (int step = 1; step <= 90; ++step) {
     const MutableVolumeView before = padded[1 - step % 2].modify();
     heat.at(1 - step % 2).exchange_ghosts(before);
-    for_each(context, product(box.size),
-             Diffuse{reinterpret_cast<float*>(before.data), reinterpret_cast<float*>(padded[step % 2].modify().data),
-                     box.size});
+    const Diffuse diffuse{reinterpret_cast<float*>(before.data),
+                          reinterpret_cast<float*>(padded[step % 2].modify().data), box.size};
+    mpi::together(MPI_COMM_WORLD, [&] { for_each(context, product(box.size), diffuse); });
     if (step % 30 == 0) {
       const double hottest = value_range(heat.at(step % 2)).value_or(ValueRange{}).max;
       const SurfaceReport mesh = write_isosurface(heat.at(step % 2), 20, output, {.normals = true});

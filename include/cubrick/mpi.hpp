@@ -33,7 +33,8 @@ public:
   [[nodiscard]] static DistributedVolume open(MPI_Comm communicator, const Context& context,
                                               const std::filesystem::path& path, const ReadOptions& options = {});
   /// Each rank gives the voxels that it owns, if any, and where they start in `whole`. They stay where they are, on
-  /// any device, and may change between calls. Only their size and type count of their own info.
+  /// any device, and may change between calls. Only their size and type count of their own info. Kernels that
+  /// write them must run on the context's stream, or be done.
   /// Throws InvalidArgument if boxes overlap, stick out or leave a hole.
   [[nodiscard]] static DistributedVolume adopt(MPI_Comm communicator, const Context& context, const VolumeInfo& whole,
                                                const Index3& origin, const std::optional<VolumeView>& voxels);

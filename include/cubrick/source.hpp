@@ -14,7 +14,8 @@ namespace cubrick {
 class VolumeSource {
 public:
   /// Fills a dense host view with the layers from `first_layer` on. Calls come one at a time, maybe from
-  /// another thread, and in order of z. A job that reads the volume twice starts again at layer 0.
+  /// another thread, and in order of z. A job that reads the volume twice starts again at layer 0, and an MPI
+  /// rank starts at its slab.
   using Fill = std::function<void(std::int64_t first_layer, const MutableVolumeView& layers)>;
 
   /// Memory, such as a mapped file, that must outlive the jobs on it.

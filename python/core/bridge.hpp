@@ -39,6 +39,16 @@ template <class Work> auto without_gil(Work work) {
   return work();
 }
 
+/// Calls `work(first, count)` for pieces of a long call, and hears Ctrl-C between them.
+template <class Work> void in_pieces(std::size_t count, std::size_t piece, Work work) {
+  for (std::size_t first = 0; first < count; first += piece) {
+    work(first, std::min(piece, count - first));
+    if (PyErr_CheckSignals() != 0) {
+      throw nb::python_error();
+    }
+  }
+}
+
 /// Throws if a signal's handler does, as for Ctrl-C, and calls `progress` unless that is None.
 Monitor monitor_for(nb::handle progress);
 

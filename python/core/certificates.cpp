@@ -30,23 +30,20 @@ template <class T> std::span<const T> rows_in(const auto& numbers) {
   return {reinterpret_cast<const T*>(numbers.data()), numbers.nbytes() / sizeof(T)};
 }
 
-/// Answers in pieces, so that Ctrl-C is heard, and gives some members of the results as arrays.
+/// Gives some members of the results as arrays.
 template <class Result, class Ask, class... Members>
 nb::tuple answer(const SharedSet& set, const Dense<double>& queries, Ask ask, Members Result::*... members) {
   const Context context = set.read([](const CertSet& certs) { return certs.context(); });
   const std::size_t count = queries.shape(0);
   const std::size_t piece = context.device().is_cuda() ? 1 << 24 : 1 << 18;
   const auto results = std::make_shared<Buffer<Result>>(device_of(queries).is_cuda() ? context : context.host(), count);
-  for (std::size_t first = 0; first < count; first += piece) {
+  in_pieces(count, piece, [&](std::size_t first, std::size_t size) {
     const std::size_t numbers = queries.size() / count;
     set.read([&](const CertSet& certs) {
-      ask(certs, Items(queries.data(), queries.size()).part(first * numbers, piece * numbers),
-          Items<Result>(*results).part(first, piece));
+      ask(certs, Items(queries.data(), queries.size()).part(first * numbers, size * numbers),
+          Items<Result>(*results).part(first, size));
     });
-    if (PyErr_CheckSignals() != 0) {
-      throw nb::python_error();
-    }
-  }
+  });
   const auto column = [&]<class T>(T Result::* member) {
     return export_array({count > 0 ? &(results->data()->*member) : nullptr,
                          {count},
@@ -78,8 +75,10 @@ void bind_shapes(nb::module_& module) {
   nb::class_<Body>(module, "Body").def(nb::init<const std::vector<Convex>&>(), WithoutGil());
   nb::class_<Scene>(module, "Scene")
       .def("__init__",
-           [](Scene* self, const std::vector<Convex>& parts, const OnHost<double>& points) {
-             new (self) Scene{.parts = parts, .points = {std::from_range, rows_in<Vec3d>(points)}};
+           [](Scene* self, const std::vector<Convex>& parts, const OnHost<double>& cylinders,
+              const OnHost<double>& points) {
+             new (self) Scene{
+                 parts, {std::from_range, rows_in<Cylinder>(cylinders)}, {std::from_range, rows_in<Vec3d>(points)}};
            })
       .def_rw("point_radius", &Scene::point_radius);
   module.def("read_regions", read_regions, WithoutGil());

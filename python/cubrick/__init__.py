@@ -23,6 +23,7 @@ from ._errors import (
 from ._files import load, open_raw, save
 from ._files import open as open
 from ._hash_map import HashMap
+from ._ipc import export_brick, import_brick
 from ._live import Publisher, Reader, attach, publish
 from ._pictures import Image, draw_slice, oblique_slice, render, sample
 from ._pictures import slice as slice
@@ -63,7 +64,9 @@ __all__ = [
     "chunks",
     "devices",
     "draw_slice",
+    "export_brick",
     "generate",
+    "import_brick",
     "isosurface",
     "load",
     "oblique_slice",

@@ -115,6 +115,14 @@ def handed_over(array: Array, context: Context) -> Any:
         return array.__dlpack__(stream=stream)
 
 
+def within_reach(array: Array, context: Context, what: str) -> Any:
+    """The same for an array that must be on the host or the context's device."""
+    if isinstance(array, np.ndarray):
+        return array
+    require_reach(context, array, what)
+    return handed_over(array, context)
+
+
 def given_back(result: Any, framework: str) -> Array:
     """A native result as an array of that framework."""
     if isinstance(result, np.ndarray):
@@ -130,6 +138,8 @@ def given_back(result: Any, framework: str) -> Array:
 
 def rows_of(array: Array, row: tuple[int, ...], what: str) -> Array:
     """Dense float64, whose rows have that shape or are flat. A single row may come alone."""
+    if type(array) is np.ndarray and array.dtype == float and array.shape[1:] == row and array.flags.c_contiguous:
+        return array  # A small batch takes less time than the steps below.
     array = converted(plain(array), "float64")
     shape, width = tuple(array.shape), math.prod(row)
     if shape[1:] in (row, (width,)):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _files
-from ._arrays import Array, exact_framework, given_back, handed_over, require_reach, rows_of
+from ._arrays import Array, exact_framework, given_back, rows_of, within_reach
 from ._context import Context, Device, context_for, is_second
 from ._errors import InvalidArgument
 from ._volume import Path, Volume, VolumeLike, ready
@@ -96,8 +96,9 @@ class Body:
 
 
 class Obstacles:
-    """What regions grow among: a scene or volume file, a volume, or convex `parts` and `points`.
+    """What regions grow among: a scene or volume file, a volume, or convex `parts`, `cylinders` and `points`.
 
+    A cylinder is a row of seven: the centres of its two ends, and its radius.
     A voxel is occupied if it is inside `level`, or without one, unless it is zero. NaN always is.
     """
 
@@ -109,14 +110,16 @@ class Obstacles:
         inside: str = "above",
         parts: Iterable[ArrayLike] = (),
         radius: ArrayLike = 0,
+        cylinders: ArrayLike = (),
         points: ArrayLike = (),
         point_radius: float = 0,
         device: Device = None,
     ) -> None:
         convex, cloud = parts_of(parts, radius), rows_of(np.asarray(points), (3,), "points")
-        if (source is None) != bool(convex or len(cloud)):
-            raise InvalidArgument("give either a file or a volume, or parts and points")
-        scene = _core.Scene(convex, cloud) if source is None else None
+        rods = rows_of(np.asarray(cylinders), (7,), "cylinders")
+        if (source is None) != bool(convex or len(rods) or len(cloud)):
+            raise InvalidArgument("give either a file or a volume, or parts, cylinders and points")
+        scene = _core.Scene(convex, rods, cloud) if source is None else None
         if isinstance(source, str | os.PathLike):
             scene, source = (
                 (_core.read_scene(source), None) if _core.is_scene_file(source) else (None, _files.open(source))
@@ -153,11 +156,7 @@ class Certificates:
     _native: _core.CertSet
 
     def _queries(self, array: Array, row: tuple[int, ...], what: str) -> Array:
-        if type(array) is np.ndarray and array.dtype == float and array.shape[1:] == row and array.flags.c_contiguous:
-            return array  # A small batch takes less time than the checks below.
-        rows = rows_of(array, row, what)
-        require_reach(self._context, rows, what)
-        return handed_over(rows, self._context)
+        return within_reach(rows_of(array, row, what), self._context, what)
 
     def locate(self, points: Array, *, clearance: float = 0) -> Locations:
         """For (n, dimension) points. `clearance` moves every face inward."""

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
-from ._context import Device
+from ._context import Device, context_for
 from ._volume import Path, Progress, Volume, VolumeLike, as_volume, describe, ready, wrap
 
 
@@ -26,7 +26,7 @@ def open_raw(path: Path, shape: Sequence[int], dtype: DTypeLike, *, offset: int 
 
 def load(path: Path, *, frame: int | None = None, device: Device = "cpu", progress: Progress = None) -> Volume:
     """Reads such a file whole."""
-    return open(path, frame=frame).to(device, progress=progress)
+    return wrap(open(path, frame=frame)._native.load(context_for(device, "cpu")._native, progress))
 
 
 def save(path: Path, volume: VolumeLike, *, device: Device = None, progress: Progress = None) -> None:

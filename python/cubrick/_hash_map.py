@@ -53,6 +53,8 @@ class HashMap:
 
     @staticmethod
     def _column(array: Array, dtype: np.dtype[Any], context: Context, what: str) -> Any:
+        if type(array) is np.ndarray and array.dtype == dtype and array.flags.c_contiguous and context.device == "cpu":
+            return array  # A small batch takes less time than the steps below.
         given = plain(np.array(array, object) if isinstance(array, int | list | tuple | range) else array)
         require_reach(context, given, what)
         is_numpy = isinstance(given, np.ndarray)

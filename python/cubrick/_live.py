@@ -2,8 +2,6 @@ import contextlib
 import math
 import time
 import warnings
-import weakref
-from collections.abc import Iterator
 
 from . import _core
 from ._context import Device
@@ -12,6 +10,27 @@ from ._volume import Progress, Volume, VolumeLike, as_volume, ready, wrap
 
 LONGEST_WAIT = 0.05
 """In seconds, between two looks for Ctrl-C."""
+
+
+class Edit:
+    """Opens the next version when its block starts."""
+
+    def __init__(self, publisher: _core.Publisher) -> None:
+        self._publisher: _core.Publisher | None = publisher
+
+    def __enter__(self) -> Volume:
+        if self._publisher is None:
+            raise InvalidArgument("an edit serves one block: call edit() again")
+        self._volume, self._publisher = wrap(self._publisher.edit()), None
+        self._volume._is_edit = True
+        return self._volume
+
+    def __exit__(self, kind: type[BaseException] | None, *rest: object) -> None:
+        try:
+            if kind is None:
+                self._volume._native.commit()
+        finally:
+            self._volume.close()
 
 
 class Publisher:
@@ -31,16 +50,12 @@ class Publisher:
     def version(self) -> int:
         return self._open().version
 
-    @contextlib.contextmanager
-    def edit(self) -> Iterator[Volume]:
-        """Gives the next version, equal to the current one. It is committed, unless the block raises.
+    def edit(self) -> "Edit":
+        """Gives a `with` block the next version, equal to the current one. It is committed, unless the block raises.
 
         An array that was taken from it keeps its values after the block, and must then no longer be written.
         """
-        with wrap(self._open().edit()) as volume:
-            volume._handed_out = weakref.WeakValueDictionary()
-            yield volume
-            volume._native.commit()
+        return Edit(self._open())
 
     def close(self) -> None:
         """Gives the name up. Readers keep the last version."""

@@ -1,3 +1,4 @@
+import functools
 import os
 import weakref
 from collections.abc import Callable, Sequence
@@ -93,6 +94,9 @@ class Volume:
     _lender: Array = None
     _maker: object = None
     _framework = ""
+    _handed_out: weakref.WeakValueDictionary[int, NDArray[Any]] | None = None
+    """The arrays from an edit, which it freezes when it ends."""
+    _is_edit = False
     _is_lent_on_gpu = False
     """Then any stream may be writing it."""
 
@@ -115,12 +119,11 @@ class Volume:
         self._lender = voxels = as_voxels(array)
         is_writable = voxels.flags.writeable if isinstance(voxels, np.ndarray) else self._framework in ("torch", "cupy")
         is_writable = is_writable and type_name(voxels) != "bool" and is_alias(voxels, array)
-        self._adopt(_core.borrow(handed_over(voxels, context_for(None, device_of(voxels))), is_writable, geometry))
+        self._native = _core.borrow(handed_over(voxels, context_for(None, device_of(voxels))), is_writable, geometry)
 
-    def _adopt(self, native: _core.Voxels) -> None:
-        self._native = native
-        self._info = native.info
-        self._handed_out: weakref.WeakValueDictionary[int, NDArray[Any]] | None = None
+    @functools.cached_property
+    def _info(self) -> _core.Info:
+        return self._native.info
 
     @property
     def size(self) -> Triple:
@@ -185,7 +188,8 @@ class Volume:
             array = given_back(ready(self, None)[1].modify(box), "")
             self._is_lent_on_gpu = not isinstance(array, np.ndarray)
         array = array[within[0]] if within else array
-        if self._handed_out is not None and isinstance(array, np.ndarray):
+        if self._is_edit and isinstance(array, np.ndarray):
+            self._handed_out = self._handed_out or weakref.WeakValueDictionary()
             self._handed_out[id(array)] = array
         return array
 
@@ -308,7 +312,7 @@ VolumeLike = Volume | Array
 
 def wrap(native: _core.Voxels, framework: str = "") -> Volume:
     volume = Volume.__new__(Volume)
-    volume._adopt(native)
+    volume._native = native
     volume._framework = framework
     return volume
 

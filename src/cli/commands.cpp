@@ -78,7 +78,8 @@ void run_info(const Arguments& arguments) {
   if (const std::optional<Lease>& lease = source.lease()) {
     outcome.json["version"] = lease->version();
     outcome.json["device"] = to_string(lease->view().device);
-    outcome.text += fmt::format("\nlive            version {} on {}", lease->version(), to_string(lease->view().device));
+    outcome.text +=
+        fmt::format("\nlive            version {} on {}", lease->version(), to_string(lease->view().device));
   }
   print_outcome(arguments, outcome);
 }

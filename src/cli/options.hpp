@@ -76,8 +76,7 @@ inline void add_output(CLI::App& command, Arguments& arguments, const char* help
   })->required();
 }
 
-CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, const char* summary,
-                      Command run);
+CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, const char* summary, Command run);
 
 /// The first argument, `--device` and `--budget`.
 void add_input(CLI::App& command, Arguments& arguments, const char* name, const char* help);

@@ -79,8 +79,7 @@ void add_all_commands(CLI::App& app, Arguments& arguments) {
       .add_flag("-v,--verbose", arguments.verbose, "Add every property of each device");
   constexpr const char* any_volume = "A volume file, a folder of TIFF slices, or live:NAME";
   add_volume_input(add_command(app, arguments, "info", kInfoSummary, run_info), arguments, "SRC", any_volume);
-  const auto add_writer = [&](const char* name, const char* summary, Command write,
-                              auto add_options) {
+  const auto add_writer = [&](const char* name, const char* summary, Command write, auto add_options) {
     CLI::App& command = add_command(app, arguments, name, summary, write);
     add_volume_input(command, arguments, "SRC", any_volume, write == run_render);
     add_options(command, arguments);
@@ -127,8 +126,7 @@ int run(std::span<char*> words, const char* name, const char* summary,
 
 } // namespace
 
-CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, const char* summary,
-                      Command run) {
+CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, const char* summary, Command run) {
   CLI::App& command = *app.add_subcommand(name, summary)->callback([&arguments, run] {
     check_usage(arguments);
     run(arguments);
@@ -145,7 +143,8 @@ int run_cubrick(std::span<char*> words) {
 int run_over_ranks(std::span<char*> words, Command info, Command mesh) {
   return run(words, "cubrick-mpi", "Under mpirun, each rank takes a slab of one volume. --budget is for each rank.",
              [&](CLI::App& app, Arguments& arguments) {
-               add_volume_input(add_command(app, arguments, "info", kInfoSummary, info), arguments, "FILE", kVolumeFile);
+               add_volume_input(add_command(app, arguments, "info", kInfoSummary, info), arguments, "FILE",
+                                kVolumeFile);
                CLI::App& meshing = add_command(app, arguments, "mesh", kMeshSummary, mesh);
                add_volume_input(meshing, arguments, "FILE", kVolumeFile);
                add_mesh_options(meshing, arguments);

@@ -35,15 +35,15 @@ void print_outcome(const Arguments& arguments, const Outcome& outcome) {
 Outcome info_outcome(const VolumeInfo& info, const std::optional<ValueRange>& range) {
   const auto& rows = info.index_to_world.rows;
   const Json json{{"size", as_array(info.size)},
-            {"dtype", to_string(info.type)},
-            {"spacing", as_array(info.index_to_world.spacing())},
-            {"index_to_world", {rows[0], rows[1], rows[2], {0.0, 0.0, 0.0, 1.0}}},
-            {"space", to_string(info.space)},
-            {"unit", to_string(info.unit)},
-            {"slope", info.slope},
-            {"intercept", info.intercept},
-            {"min", range ? Json(range->min) : Json()},
-            {"max", range ? Json(range->max) : Json()}};
+                  {"dtype", to_string(info.type)},
+                  {"spacing", as_array(info.index_to_world.spacing())},
+                  {"index_to_world", {rows[0], rows[1], rows[2], {0.0, 0.0, 0.0, 1.0}}},
+                  {"space", to_string(info.space)},
+                  {"unit", to_string(info.unit)},
+                  {"slope", info.slope},
+                  {"intercept", info.intercept},
+                  {"min", range ? Json(range->min) : Json()},
+                  {"max", range ? Json(range->max) : Json()}};
   const std::string text =
       fmt::format("size            {}\ntype            {}\nvalues          {}\nspacing         {:g}{}\n"
                   "space           {}\nindex to world  {:12g}\n                {:12g}\n                {:12g}",
@@ -57,20 +57,20 @@ Outcome info_outcome(const VolumeInfo& info, const std::optional<ValueRange>& ra
 
 Outcome mesh_outcome(const SurfaceReport& report, const Context& context, const VolumeInfo& info, double level,
                      const std::function<std::optional<ValueRange>()>& find_range) {
-    const std::string device = to_string(context.device());
-    const double read = report.stream.read_seconds;
-    const double extract = report.stream.compute_seconds;
-    const double write = report.stream.write_seconds;
-    return {{{"vertices", report.vertices},
-             {"triangles", report.triangles},
-             {"device", device},
-             {"seconds", {{"read", read}, {"extract", extract}, {"write", write}}},
-             {"chunks", report.stream.chunks},
-             {"budget", context.budget()},
-             {"peak_memory", context.memory_use().peak}},
-            fmt::format("{} vertices and {} triangles on {} (read {:.1f} ms, extract {:.1f} ms, write {:.1f} ms)",
-                        report.vertices, report.triangles, device, 1e3 * read, 1e3 * extract, 1e3 * write),
-            report.triangles == 0 ? "the mesh is empty: " + explain_empty(info.size, level, find_range()) : ""};
+  const std::string device = to_string(context.device());
+  const double read = report.stream.read_seconds;
+  const double extract = report.stream.compute_seconds;
+  const double write = report.stream.write_seconds;
+  return {{{"vertices", report.vertices},
+           {"triangles", report.triangles},
+           {"device", device},
+           {"seconds", {{"read", read}, {"extract", extract}, {"write", write}}},
+           {"chunks", report.stream.chunks},
+           {"budget", context.budget()},
+           {"peak_memory", context.memory_use().peak}},
+          fmt::format("{} vertices and {} triangles on {} (read {:.1f} ms, extract {:.1f} ms, write {:.1f} ms)",
+                      report.vertices, report.triangles, device, 1e3 * read, 1e3 * extract, 1e3 * write),
+          report.triangles == 0 ? "the mesh is empty: " + explain_empty(info.size, level, find_range()) : ""};
 }
 
 } // namespace cubrick::cli

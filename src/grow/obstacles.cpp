@@ -78,8 +78,9 @@ Growth grow_in(const ObstacleTree& tree, const ShapeList& list, const Bounds& bo
 
   const std::size_t faces_each = wanted == Wanted::regions ? kMostFaces : 0;
   const std::size_t most_regions = context.device().is_cuda() ? 8192 : 512 * detail::thread_count();
-  const std::size_t piece = std::clamp<std::size_t>(
-      context.budget_left() / 2 / (sizeof(Seed) + faces_each * sizeof(Face3)), 1, (faces_each > 0 ? 1 : 128) * most_regions);
+  const std::size_t piece =
+      std::clamp<std::size_t>(context.budget_left() / 2 / (sizeof(Seed) + faces_each * sizeof(Face3)), 1,
+                              (faces_each > 0 ? 1 : 128) * most_regions);
   Growth growth;
   for (std::size_t first = 0; first < list.shapes.size(); first += piece) {
     throw_if_stopped(options.monitor);
@@ -191,7 +192,8 @@ Growth Obstacles::grow(std::size_t count, const GrowOptions& options) const {
                           "seeds",
                           growth.regions.size() + open.size(), count);
     }
-    Growth round = grow_in(*tree_, list_of(std::span(open).last(due)), bounds, options, Wanted::regions, count, growth.regions.size());
+    Growth round = grow_in(*tree_, list_of(std::span(open).last(due)), bounds, options, Wanted::regions, count,
+                           growth.regions.size());
     open.resize(open.size() - due);
     if (goal < count) {
       CertSet grown(tree_->context);

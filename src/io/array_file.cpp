@@ -193,7 +193,9 @@ public:
     decode(type_, byte_order_, layers);
   }
 
-  void skip(std::int64_t layers) override { source_->skip(layers * info().size.x * info().size.y * stored_bytes(type_)); }
+  void skip(std::int64_t layers) override {
+    source_->skip(layers * info().size.x * info().size.y * stored_bytes(type_));
+  }
 
 private:
   StoredType type_;

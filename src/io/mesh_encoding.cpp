@@ -27,7 +27,8 @@ template <class... Parts> char* put(char* out, const Parts&... parts) {
 
 /// Encodes records on all threads and hands them on in order. `encode(index, out)` stores at most
 /// `most_bytes` and returns their end.
-template <class Encode> void put_records(const ByteSink& sink, std::size_t count, std::size_t most_bytes, Encode encode) {
+template <class Encode>
+void put_records(const ByteSink& sink, std::size_t count, std::size_t most_bytes, Encode encode) {
   const std::size_t batch = (std::size_t{256} << 10) / most_bytes;
   constexpr int most_batches = 32;
   std::size_t next = 0;
@@ -50,8 +51,9 @@ template <class Encode> void put_records(const ByteSink& sink, std::size_t count
       std::min(2 * tbb::this_task_arena::max_concurrency(), most_batches),
       tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, take_batch) &
           tbb::make_filter<std::size_t, std::string>(tbb::filter_mode::parallel, encode_batch) &
-          tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order,
-                                              [&](const std::string& bytes) { sink(std::as_bytes(std::span(bytes))); }));
+          tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order, [&](const std::string& bytes) {
+            sink(std::as_bytes(std::span(bytes)));
+          }));
 }
 
 /// Zero for a triangle without area.
@@ -75,24 +77,24 @@ std::string ply_header(std::uint64_t vertices, std::uint64_t triangles, bool nor
   if (vertices > UINT32_MAX) {
     fail<LimitExceeded>("PLY's indices cannot tell {} vertices apart: write OBJ", vertices);
   }
-    constexpr std::size_t body_length = 256;
-    // Some readers know only signed indices.
-    const std::string body = fmt::format(
-        "element vertex {}\nproperty float x\nproperty float y\nproperty float z\n{}"
-        "element face {}\nproperty list uchar {} vertex_indices\nend_header\n",
-        vertices, normals && vertices > 0 ? "property float nx\nproperty float ny\nproperty float nz\n" : "", triangles,
-        vertices <= INT32_MAX ? "int" : "uint");
-    return fmt::format("ply\nformat binary_little_endian 1.0\ncomment {:<{}}\n{}", "Made with Cubrick",
-                       body_length - body.size(), body);
+  constexpr std::size_t body_length = 256;
+  // Some readers know only signed indices.
+  const std::string body =
+      fmt::format("element vertex {}\nproperty float x\nproperty float y\nproperty float z\n{}"
+                  "element face {}\nproperty list uchar {} vertex_indices\nend_header\n",
+                  vertices, normals && vertices > 0 ? "property float nx\nproperty float ny\nproperty float nz\n" : "",
+                  triangles, vertices <= INT32_MAX ? "int" : "uint");
+  return fmt::format("ply\nformat binary_little_endian 1.0\ncomment {:<{}}\n{}", "Made with Cubrick",
+                     body_length - body.size(), body);
 }
 
 std::string stl_header(std::uint64_t triangles) {
   if (triangles > UINT32_MAX) {
     fail<LimitExceeded>("STL cannot hold {} triangles or more: write PLY or OBJ", triangles);
   }
-    std::string text = fmt::format("{:<84}", "Binary STL from Cubrick");
-    put(&text[80], static_cast<std::uint32_t>(triangles));
-    return text;
+  std::string text = fmt::format("{:<84}", "Binary STL from Cubrick");
+  put(&text[80], static_cast<std::uint32_t>(triangles));
+  return text;
 }
 
 } // namespace
@@ -118,7 +120,8 @@ void MeshEncoding::put_vertices(const MeshPiece& piece, const ByteSink& vertices
   }
 }
 
-template <class Index> void MeshEncoding::put_faces(std::span<const Vec3<Index>> triangles, const ByteSink& sink) const {
+template <class Index>
+void MeshEncoding::put_faces(std::span<const Vec3<Index>> triangles, const ByteSink& sink) const {
   if (format == MeshFormat::ply) {
     put_records(sink, triangles.size(), kFaceBytes, [&](std::size_t i, char* out) {
       return put(out, std::uint8_t{3}, triangles[i].template as<std::uint32_t>());

@@ -22,7 +22,7 @@ public:
 
 private:
   OutputFile& output_;
-  std::optional<OutputFile> waiting_;
+  std::optional<ScratchFile> waiting_;
 };
 
 /// What the formats share. The header is written last.
@@ -116,8 +116,8 @@ private:
     }
   }
 
-  OutputFile waiting_vertices_{output.path()};
-  OutputFile waiting_triangles_{output.path()};
+  ScratchFile waiting_vertices_{output.path()};
+  ScratchFile waiting_triangles_{output.path()};
   std::optional<MappedOutput> corners_;
 };
 

@@ -49,8 +49,8 @@ OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
   }
 }
 
-OutputFile::~OutputFile() {
-  if (temporary_exists_) {
+void OutputFile::drop_name() noexcept {
+  if (std::exchange(temporary_exists_, false)) {
     unlink(temporary_.c_str());
   }
 }

@@ -16,7 +16,7 @@ public:
   explicit OutputFile(const std::filesystem::path& path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
+  ~OutputFile() { drop_name(); }
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
@@ -36,7 +36,9 @@ public:
 
 private:
   friend class MappedOutput;
+  friend class ScratchFile;
 
+  void drop_name() noexcept;
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
   [[noreturn]] void fail_with_errno() const;
 
@@ -47,6 +49,12 @@ private:
   bool temporary_exists_ = false;
   Descriptor file_;
   std::uint64_t size_ = 0;
+};
+
+/// Room beside a path, without a name on any file system. It cannot be committed.
+class ScratchFile : public OutputFile {
+public:
+  explicit ScratchFile(const std::filesystem::path& beside) : OutputFile(beside) { drop_name(); }
 };
 
 /// Reads back, at random, what has been written to a file.

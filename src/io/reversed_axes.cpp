@@ -88,8 +88,7 @@ private:
   std::int64_t column_bytes_;
   /// Along x.
   ChunkPlan blocks_;
-  /// It is never committed.
-  std::optional<OutputFile> aside_;
+  std::optional<ScratchFile> aside_;
   std::int64_t next_layer_ = 0;
 };
 

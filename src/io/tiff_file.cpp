@@ -189,7 +189,8 @@ void TiffFile::inflate_piece(std::uint32_t piece, std::span<std::byte> target) c
       bytes < target.size()) {
     throw FileError("its compressed data is damaged, or does not match its sizes");
   }
-  if (plain == target.data() && field<std::uint16_t>(TIFFTAG_PREDICTOR) == PREDICTOR_NONE && TIFFIsByteSwapped(get()) == 0) {
+  if (plain == target.data() && field<std::uint16_t>(TIFFTAG_PREDICTOR) == PREDICTOR_NONE &&
+      TIFFIsByteSwapped(get()) == 0) {
     return;
   }
   // It gets the checked bytes, as a stream without compression, to undo their predictor and byte order.

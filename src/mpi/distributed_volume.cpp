@@ -25,7 +25,8 @@ void agree_on(Share& share, const VolumeInfo& info) {
 template <class Byte>
 BasicVolumeView<Byte> as_part(BasicVolumeView<Byte> view, const VolumeInfo& whole, const Box& box) {
   if (view.info.type != whole.type) {
-    fail<InvalidArgument>("its voxels are {}, and the volume's are {}", to_string(view.info.type), to_string(whole.type));
+    fail<InvalidArgument>("its voxels are {}, and the volume's are {}", to_string(view.info.type),
+                          to_string(whole.type));
   }
   view.info = whole.cropped(box);
   validate(view);
@@ -36,7 +37,7 @@ BasicVolumeView<Byte> as_part(BasicVolumeView<Byte> view, const VolumeInfo& whol
 
 VolumeSource Share::source_of(const Box& part) const {
   if (!whole) {
-    return memory.cropped({part.origin - box().origin, part.size});
+    return part_of(memory, box(), part);
   }
   if (whole->memory() != nullptr) {
     return whole->memory()->cropped(part);

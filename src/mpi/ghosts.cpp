@@ -23,7 +23,7 @@ public:
       next_ = plain_.data();
       return;
     }
-    device_ = MPIX_Query_cuda_support() != 0 ? context.device() : Device::cpu();
+    device_ = MPIX_Query_cuda_support() != 0 && context.backend().can_share() ? context.device() : Device::cpu();
     if (share.kept_bytes < bytes) {
       share.kept_bytes = 0;
       share.kept_mailbox.reset();
@@ -53,10 +53,6 @@ struct Parcel {
   MutableVolumeView place;
   MutableVolumeView packed{}; // NOLINT(readability-redundant-member-init)
 };
-
-template <class Byte> BasicVolumeView<Byte> part_of(const BasicVolumeView<Byte>& view, const Box& at, const Box& part) {
-  return view.cropped({part.origin - at.origin, part.size});
-}
 
 std::vector<Group::Message> messages_for(std::vector<Parcel>& parcels, Mailbox& mailbox) {
   std::vector<Group::Message> messages;
@@ -115,8 +111,8 @@ void fetch(Share& share, const std::function<std::vector<Box>(int rank)>& wanted
       copy(share.context, parcel.place, parcel.packed);
     }
   });
-  group.transfer(sends, receives);
   group.together([&] {
+    share.context.backend().run_current([&] { group.transfer(sends, receives); }); // MPI uses the current GPU.
     for (const Parcel& parcel : incoming) {
       copy(share.context, parcel.packed, parcel.place);
     }
@@ -142,7 +138,7 @@ void for_each_patch(Share& share, const Monitor& monitor,
     throw_if_stopped(monitor);
     auto rim = rims.begin();
     double done = 0;
-    for (const Box& part : share.whole && box != Box{} ? std::vector{box} : core_and_rims(box, share.info.size)) {
+    for (const Box& part : share.whole&& box != Box{} ? std::vector{box} : core_and_rims(box, share.info.size)) {
       const Box reach = reach_of(part, share.info.size);
       const bool is_at_hand = share.whole || hull(reach, box) == box;
       const VolumeSource source = is_at_hand ? share.source_of(reach) : VolumeSource((rim++)->view);

@@ -132,8 +132,9 @@ void Group::transfer(std::span<const Message> sends, std::span<const Message> re
 }
 
 void Group::overlay(std::span<std::byte> bytes) {
-  in_runs(bytes,
-          [&](std::byte* run, int count) { MPI_Allreduce(MPI_IN_PLACE, run, count, MPI_UINT8_T, MPI_BOR, communicator_); });
+  in_runs(bytes, [&](std::byte* run, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, run, count, MPI_UINT8_T, MPI_BOR, communicator_);
+  });
   bytes_sent_ += size_ > 1 ? bytes.size() : 0;
 }
 

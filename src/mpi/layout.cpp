@@ -2,12 +2,13 @@
 
 #include "core/boxes.hpp"
 #include "core/fail.hpp"
+#include "surface/slabs.hpp"
 
 namespace cubrick::mpi {
 namespace {
 
-constexpr std::int64_t kReachBelow = 1;
-constexpr std::int64_t kReachAbove = 2;
+using surface::kReachAbove;
+using surface::kReachBelow;
 
 Box grown(const Box& box, std::int64_t below, std::int64_t above, const Index3& size) {
   const Index3 each{1, 1, 1};
@@ -39,8 +40,8 @@ void require_tiling(std::span<const Box> boxes, int rank, const Index3& size) {
     ++other;
   }
   if (missing > 0) {
-    fail<InvalidArgument>("the boxes leave a hole: at least {} of the {}x{}x{} voxels belong to no rank", missing, size.x,
-                          size.y, size.z);
+    fail<InvalidArgument>("the boxes leave a hole: at least {} of the {}x{}x{} voxels belong to no rank", missing,
+                          size.x, size.y, size.z);
   }
 }
 

@@ -14,10 +14,10 @@ Box slab_of(const Index3& size, int rank, int ranks);
 /// Throws InvalidArgument if this rank's box overlaps another, or they leave a hole. All lie within the volume.
 void require_tiling(std::span<const Box> boxes, int rank, const Index3& size);
 
-/// What jobs read for a box. Normals and holes look one voxel back, and the last edge's normal two voxels on.
+/// What jobs read for a box.
 Box reach_of(const Box& box, const Index3& size);
 
-/// Cuts a box into a core that reaches no other box, and up to six rims around that, in the order of their layers.
+/// Cuts a box into a core that reaches no other box, and up to six rims around that. A slab's come in the order of z.
 std::vector<Box> core_and_rims(const Box& box, const Index3& size);
 
 /// What a box with `width` more on each side holds of the volume.

@@ -92,10 +92,10 @@ private:
 
   io::MeshEncoding encoding_;
   const Monitor& monitor_;
-  io::OutputFile vertices_;
-  io::OutputFile normal_lines_;
-  io::OutputFile triangles_;
-  io::OutputFile face_lines_;
+  io::ScratchFile vertices_;
+  io::ScratchFile normal_lines_;
+  io::ScratchFile triangles_;
+  io::ScratchFile face_lines_;
   /// These are for STL.
   std::optional<io::MappedOutput> mapped_;
   std::span<const Vec3f> own_corners_;
@@ -115,47 +115,48 @@ Sizes offsets_of(const Group& group, const Sizes& own, std::uint64_t start) {
   return offsets;
 }
 
+/// Collective.
+void write_whole(const Group& group, const std::filesystem::path& path, const Weld& weld, WaitingPart& part,
+                 const Monitor& monitor) {
+  const Sizes sizes = part.measure(weld, group);
+  const std::string header =
+      group.made_together([&] { return part.encoding().header(weld.report().vertices, weld.report().triangles); });
+  const Sizes offsets = offsets_of(group, sizes, header.size());
+  std::optional<io::OutputFile> output;
+  try {
+    const std::string hidden = group.broadcast(group.made_together([&] {
+      if (group.rank() > 0) {
+        return std::string();
+      }
+      output.emplace(path).write(std::as_bytes(std::span(header)));
+      return output->reveal().string();
+    }));
+    group.together([&] {
+      SharedFile file(hidden, path.string());
+      part.write(weld, offsets, file);
+      file.close();
+      throw_if_stopped(monitor);
+      report_progress(monitor, 1, 1);
+    });
+    group.together([&] { output ? output->commit() : void(); });
+  } catch (const Error&) {
+    group.together([&] { output.reset(); }); // A rank that exited at once would have the first one killed.
+    throw;
+  }
+}
+
 } // namespace
 
 SurfaceReport write_isosurface(const DistributedVolume& volume, double level, const std::filesystem::path& path,
                                const IsosurfaceOptions& options, const Monitor& monitor) {
   const Group& group = volume.share().group;
-  group.require_same("the output " + path.filename().string());
-  std::unique_ptr<WaitingPart> part;
-  std::unique_ptr<io::OutputFile> output;
-  group.together([&] {
-    part = std::make_unique<WaitingPart>(path, options.normals, monitor);
-    output = group.rank() == 0 ? std::make_unique<io::OutputFile>(path) : nullptr;
-  });
+  group.require_same("the output " + path.string());
+  const auto part = group.made_together([&] { return std::make_unique<WaitingPart>(path, options.normals, monitor); });
   const Weld weld(volume.share(), level, options, [&](const MeshPiece& piece) { part->add(piece); }, monitor);
   SurfaceReport report = weld.report();
   {
     const ScopedTimer timer(report.stream.write_seconds);
-    const Sizes sizes = part->measure(weld, group);
-    std::string header;
-    std::string hidden;
-    group.together([&] {
-      header = part->encoding().header(report.vertices, report.triangles);
-      if (output) {
-        output->write(std::as_bytes(std::span(header)));
-        hidden = output->reveal();
-      }
-    });
-    hidden = group.broadcast(hidden);
-    const Sizes offsets = offsets_of(group, sizes, header.size());
-    try {
-      group.together([&] {
-        SharedFile file(hidden, path.string());
-        part->write(weld, offsets, file);
-        file.close();
-        throw_if_stopped(monitor);
-        report_progress(monitor, 1, 1);
-      });
-      group.together([&] { output ? output->commit() : void(); });
-    } catch (const Error&) {
-      group.together([&] { output.reset(); }); // A rank that exits at once would have the first one killed.
-      throw;
-    }
+    write_whole(group, path, weld, *part, monitor);
   }
   return report;
 }

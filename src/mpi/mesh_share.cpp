@@ -48,15 +48,13 @@ MeshShare isosurface(const DistributedVolume& volume, double level, const Isosur
     normals.add(piece.normals);
     triangles.add(piece.triangles);
   };
-  const Weld weld(volume.share(), level, options, keep, monitor);
+  // On the CPU, the mesh shares the budget with the slabs.
+  const Weld weld(volume.share(), level, options, keep, monitor, volume.context().budget_left() / 4);
   MeshShare mesh;
   volume.share().group.together([&] {
-    mesh = {weld.report().vertices,
-            weld.report().triangles,
-            weld.first_vertex(),
-            vertices.join(),
-            normals.join(),
-            triangles.join([&](const Triangle& triangle) { return weld.numbered(triangle); })};
+    mesh = {weld.report().vertices, weld.report().triangles,
+            weld.first_vertex(),    vertices.join(),
+            normals.join(),         triangles.join([&](const Triangle& triangle) { return weld.numbered(triangle); })};
     report_progress(monitor, 1, 1);
   });
   return mesh;

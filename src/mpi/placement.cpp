@@ -33,7 +33,8 @@ Context make_context(MPI_Comm communicator, std::string_view request, std::optio
     initialize(device);
   });
   const std::uint64_t sharers = std::ranges::count(host.gather(identity), identity);
-  return group.made_together([&] { return Context(device, budget ? *budget : Budget{safe_memory_limit(device) / sharers}); });
+  return group.made_together(
+      [&] { return Context(device, budget ? *budget : Budget{safe_memory_limit(device) / sharers}); });
 }
 
 } // namespace cubrick::mpi

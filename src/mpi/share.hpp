@@ -30,6 +30,11 @@ public:
   [[nodiscard]] VolumeSource source_of(const Box& part) const;
 };
 
+/// Of a view that holds box `at`.
+template <class Byte> BasicVolumeView<Byte> part_of(const BasicVolumeView<Byte>& view, const Box& at, const Box& part) {
+  return view.cropped({part.origin - at.origin, part.size});
+}
+
 /// Dense voxels on the context's device, for a box.
 struct Held {
   Held(const Share& share, const Box& box)
@@ -44,8 +49,9 @@ struct Held {
 void fetch(Share& share, const std::function<std::vector<Box>(int rank)>& wanted_by,
            std::span<const MutableVolumeView> targets);
 
-/// Collective. Calls `visit` for patches that make up the rank's box, in the order of their layers. The voxels that they
-/// need of other ranks are fetched first. The patches' monitors leave it to the caller to report 1.
-void for_each_patch(Share& share, const Monitor& monitor, const std::function<void(const Patch&, const Monitor&)>& visit);
+/// Collective. Calls `visit` for patches that make up the rank's box, a slab's in the order of z. The voxels that
+/// they need of other ranks are fetched first. The patches' monitors leave it to the caller to report 1.
+void for_each_patch(Share& share, const Monitor& monitor,
+                    const std::function<void(const Patch&, const Monitor&)>& visit);
 
 } // namespace cubrick::mpi

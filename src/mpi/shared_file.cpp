@@ -1,17 +1,21 @@
 #include "mpi/shared_file.hpp"
 
+#include "core/descriptor.hpp"
 #include "core/fail.hpp"
 #include "mpi/group.hpp"
 
-#include <unistd.h>
+#include <fcntl.h>
 
 namespace cubrick::mpi {
 
 SharedFile::SharedFile(const std::filesystem::path& path, std::string shown) : shown_(std::move(shown)) {
-  if (access(path.c_str(), W_OK) != 0) {
+  const Descriptor found(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!found) {
     fail<FileError>("cannot write '{}' ({}): all ranks must share its folder", shown_, errno_text());
   }
-  check(MPI_File_open(MPI_COMM_SELF, path.c_str(), MPI_MODE_WRONLY, MPI_INFO_NULL, &file_));
+  // ROMIO takes what comes before a colon for the name of a file system.
+  const std::string name = path.native().contains(':') ? fmt::format("/proc/self/fd/{}", found.get()) : path.native();
+  check(MPI_File_open(MPI_COMM_SELF, name.c_str(), MPI_MODE_WRONLY, MPI_INFO_NULL, &file_));
   MPI_File_set_errhandler(file_, MPI_ERRORS_RETURN);
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-
-
 #include <mpi.h>
 
 #include <filesystem>
@@ -9,7 +7,8 @@
 
 namespace cubrick::mpi {
 
-/// One rank's way into a file that exists, through MPI-IO. It is not collective, so a rank that fails holds up no other.
+/// One rank's way into a file that exists, through MPI-IO. It is not collective, so a rank that fails holds up no
+/// other.
 class SharedFile {
 public:
   /// Errors name the file as `shown`.

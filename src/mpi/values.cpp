@@ -71,7 +71,7 @@ Volume slice(const DistributedVolume& volume, Axis axis, std::int64_t index, con
     };
     if (const std::optional<Box> part = intersection(cut, box)) {
       copy(share.context, slice_at(index - box.origin[std::to_underlying(axis)]).view(),
-           own.modify({part->origin - cut.origin, part->size}));
+           part_of(own.modify(), cut, *part));
     } else if (share.whole && box.end() == share.info.size) { // A file's damage shows at its end.
       std::ignore = slice_at(0);
     }
@@ -84,8 +84,9 @@ Volume slice(const DistributedVolume& volume, const Plane& plane, Interpolation 
   Share& share = volume.share();
   Volume own = share.group.made_together([&] { return blank_slice(share.context, slice_info(share.info, plane)); });
   const MutableVolumeView values = own.modify();
-  share.group.require_same(fmt::format("a plane of {}x{} points at {}, with interpolation {}", plane.width, plane.height,
-                                       values.info.index_to_world.rows, std::to_underlying(interpolation)));
+  share.group.require_same(fmt::format("a plane of {}x{} points at {}, with interpolation {}", plane.width,
+                                       plane.height, values.info.index_to_world.rows,
+                                       std::to_underlying(interpolation)));
   for_each_patch(share, monitor, [&](const Patch& patch, const Monitor& of_patch) {
     run_probes(share.context, patch, probes_for(values), interpolation, of_patch);
   });

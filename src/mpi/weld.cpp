@@ -24,26 +24,31 @@ void add_to(StreamReport& sum, const StreamReport& part) {
 
 std::vector<int> owners_of(std::span<const Edge> edges, const Share& share) {
   const Index3 size = share.info.size;
-  const auto meets = [&](const Box& box) { return [&](int rank) { return intersection(share.boxes[rank], box).has_value(); }; };
+  const auto meets = [&](const Box& box) {
+    return [&](int rank) { return intersection(share.boxes[rank], box).has_value(); };
+  };
   const Box reach = reach_of(share.box(), size);
-  const std::vector<int> near{std::from_range, std::views::iota(0, share.group.size()) | std::views::filter(meets(reach))};
+  const std::vector<int> near{std::from_range,
+                              std::views::iota(0, share.group.size()) | std::views::filter(meets(reach))};
   return {std::from_range, edges | std::views::transform([&](const Edge& edge) {
-            const Index3 voxel =
-                each_axis([&](int axis) { return std::clamp<std::int64_t>(edge.point[axis], 0, size[axis] - 1); });
-            return *std::ranges::find_if(near, meets({voxel, {1, 1, 1}}));
-          })};
+                             const Index3 voxel = each_axis([&](int axis) {
+                               return std::clamp<std::int64_t>(edge.point[axis], 0, size[axis] - 1);
+                             });
+                             return *std::ranges::find_if(near, meets({voxel, {1, 1, 1}}));
+                           })};
 }
 
 } // namespace
 
 Weld::Weld(Share& share, double level, const IsosurfaceOptions& options, const surface::PieceSink& sink,
-           const Monitor& monitor)
+           const Monitor& monitor, std::uint64_t room)
     : group_(share.group) {
   group_.require_same(describe(level, options));
   Seams seams;
   for_each_patch(share, monitor, [&](const Patch& patch, const Monitor& of_patch) {
     add_to(report_.stream,
-           surface::stream_patch(share.context, patch, level, options, trimmed_to(patch, seams, sink), of_patch).stream);
+           surface::stream_patch(share.context, patch, level, options, trimmed_to(patch, seams, sink), of_patch, room)
+               .stream);
     surface::require_indexable(seams.vertices + seams.wanted.size(), false);
   });
   own_vertices_ = seams.vertices;

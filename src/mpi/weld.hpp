@@ -8,9 +8,10 @@ namespace cubrick::mpi {
 /// A rank's part of an isosurface, and how its vertices are numbered among all.
 class Weld {
 public:
-  /// Collective. `sink` gets the rank's own vertices and triangles, in numbers that only this understands.
+  /// Collective. `sink` gets the rank's own vertices and triangles, in numbers that only this understands. `room` is as
+  /// for stream_patch.
   Weld(Share& share, double level, const IsosurfaceOptions& options, const surface::PieceSink& sink,
-       const Monitor& monitor);
+       const Monitor& monitor, std::uint64_t room = UINT64_MAX);
 
   /// With the counts of the whole mesh.
   [[nodiscard]] const SurfaceReport& report() const { return report_; }

@@ -57,7 +57,9 @@ template <class T> struct Sampler {
     const Vec3d at =
         each_axis([&](int axis) { return std::min(std::max(exact[axis] + (nearest ? 0.5 : 0), 0.0), last[axis]); });
     const Index3 lower = at.as<std::int64_t>();
-    const auto is_owned = [&](int axis) { return lower[axis] >= owned.origin[axis] && lower[axis] < owned.end()[axis]; };
+    const auto is_owned = [&](int axis) {
+      return lower[axis] >= owned.origin[axis] && lower[axis] < owned.end()[axis];
+    };
     if (is_owned(0) && is_owned(1) && is_owned(2)) {
       const Index3 in_slab = lower - first_voxel;
       const Vec3d weights = at - lower.as<double>();
@@ -72,11 +74,11 @@ template <class T> struct Sampler {
 } // namespace
 
 void sample_slab(const Context& context, const VolumeInfo& volume, const VolumeView& slab, const Index3& origin,
- const Box& owned, const Probes& probes, Interpolation interpolation) {
+                 const Box& owned, const Probes& probes, Interpolation interpolation) {
   with_voxel_type(volume.type, [&]<class T>(T) {
     for_each(context, probes.count,
              Sampler<T>{{slab.data, slab.strides},
-origin,
+                        origin,
                         owned,
                         probes,
                         interpolation,

@@ -23,8 +23,8 @@ struct Probes {
   double* wide_values = nullptr;
 };
 
-/// Queues the work for the points whose lower voxel is in `owned`, and for those outside if that has the volume's first.
-/// `slab` is resident, starts at `origin` and holds the voxels after those too, if the volume has them.
+/// Queues the work for the points whose lower voxel is in `owned`, and for those outside if that has the volume's
+/// first. `slab` is resident, starts at `origin` and holds the voxels after those too, if the volume has them.
 void sample_slab(const Context& context, const VolumeInfo& volume, const VolumeView& slab, const Index3& origin,
                  const Box& owned, const Probes& probes, Interpolation interpolation);
 

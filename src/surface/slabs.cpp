@@ -3,15 +3,13 @@
 namespace cubrick::surface {
 namespace {
 
-/// Normals and holes look one layer back. A slab's last triangles use vertices of the next slab's first
-/// layer, whose numbers and normals depend on the layer after that.
-constexpr std::int64_t kOverlap = 3;
+constexpr std::int64_t kOverlap = kReachBelow + kReachAbove;
 
 } // namespace
 
-SlabSurfaces::SlabSurfaces(const Context& context, const Patch& patch, const Request& request,
-                           stream::Stage results)
-    : context_(context), patch_(patch), request_(request), pipeline_(context, patch.source, with_scratch(patch.source, std::move(results))) {}
+SlabSurfaces::SlabSurfaces(const Context& context, const Patch& patch, const Request& request, stream::Stage results)
+    : context_(context), patch_(patch), request_(request),
+      pipeline_(context, patch.source, with_scratch(patch.source, std::move(results))) {}
 
 stream::Stage SlabSurfaces::with_scratch(const VolumeSource& source, stream::Stage stage) {
   const VolumeInfo& info = source.info();

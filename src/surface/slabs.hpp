@@ -5,6 +5,11 @@
 
 namespace cubrick::surface {
 
+/// The voxels around its own that a part reads. Normals and holes look one back. Its last triangles use vertices of
+/// the next part's first layer, whose numbers and normals depend on the layer after that.
+constexpr std::int64_t kReachBelow = 1;
+constexpr std::int64_t kReachAbove = 2;
+
 /// Counts the surface of a patch slab by slab.
 class SlabSurfaces {
 public:

@@ -39,7 +39,7 @@ MeshPiece piece_of(const MeshPart& part) {
 
 SurfaceReport surface::stream_patch(const Context& context, const Patch& patch, double level,
                                     const IsosurfaceOptions& options, const SinkForSlab& sink_for,
-                                    const Monitor& monitor) {
+                                    const Monitor& monitor, std::uint64_t room) {
   const Request request(context, patch, level, options);
   std::array<std::byte*, 2> slots{};
   Capacity capacity{.normals = options.normals};
@@ -68,7 +68,7 @@ SurfaceReport surface::stream_patch(const Context& context, const Patch& patch, 
       });
     }
   };
-  return SlabSurfaces(context, patch, request, pieces).run(send_slab, monitor);
+  return SlabSurfaces(context, patch, request, pieces).run(send_slab, monitor, room);
 }
 
 SurfaceReport stream_isosurface(const Context& context, const VolumeSource& source, double level,

@@ -143,6 +143,17 @@ TEST_P(Growing, ASeedMayBeABodyAndMayBeBlocked) {
   EXPECT_EQ(coverage(Obstacles(context(), Scene{}).grow(1, {.bounds = unit_cube}).regions), 1);
 }
 
+TEST_P(Growing, ReportsProgressAndCanBeStopped) {
+  const Obstacles obstacles(context(), Scene{{box_part({0.4, 0.4, 0.4}, {0.6, 0.6, 0.6})}});
+  std::vector<double> progress;
+  std::ignore = obstacles.grow(100, {.bounds = unit_cube, .monitor = {[&](double done) { progress.push_back(done); }}});
+  EXPECT_TRUE(std::ranges::is_sorted(progress) && progress.size() > 2 && progress.back() == 1);
+
+  std::stop_source stop;
+  const Monitor impatient{[&](double) { stop.request_stop(); }, stop.get_token()};
+  EXPECT_THROW(std::ignore = obstacles.grow(100, {.bounds = unit_cube, .monitor = impatient}), Cancelled);
+}
+
 TEST_P(Growing, ARegionThatRunsOutOfFacesStaysFree) {
   Scene shell;
   for (int index = 0; index < 20'000; ++index) {

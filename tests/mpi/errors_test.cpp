@@ -60,7 +60,8 @@ TEST_P(Failures, BadArgumentsOnOneRankReachAll) {
   expect_all_throw<InvalidArgument>("22x22", [&] { loaded.exchange_ghosts(small.modify()); });
   expect_all_throw<InvalidArgument>("finite", [&] { write_isosurface(volume, NAN, output); });
   expect_all_throw<InvalidArgument>("index 28", [&] { std::ignore = slice(volume, Axis::z, 28); });
-  expect_all_throw<InvalidArgument>("tpu", [&] { std::ignore = mpi::make_context(MPI_COMM_WORLD, is_last_rank() ? "tpu" : "cpu"); });
+  expect_all_throw<InvalidArgument>(
+      "tpu", [&] { std::ignore = mpi::make_context(MPI_COMM_WORLD, is_last_rank() ? "tpu" : "cpu"); });
   EXPECT_FAILS(InvalidArgument, DistributedVolume::split(MPI_COMM_NULL, context(), whole.view()), "null");
   if (rank_count() > 1) {
     expect_all_throw<InvalidArgument>("must agree", [&] { write_isosurface(volume, own_rank(), output); });
@@ -114,7 +115,8 @@ TEST_P(Failures, AStopOrAThrowOnOneRankReachesAllAndTheVolumeGoesOn) {
   const DistributedVolume volume = split(whole.view()).load();
   std::stop_source stop; // NOLINT(misc-const-correctness)
   std::ignore = is_last_rank() && stop.request_stop();
-  expect_all_throw<Cancelled>("cancelled", [&] { write_isosurface(volume, 4, output, {}, {.stop = stop.get_token()}); });
+  expect_all_throw<Cancelled>("cancelled",
+                              [&] { write_isosurface(volume, 4, output, {}, {.stop = stop.get_token()}); });
   const auto at_the_end = [](double done) { done == 1 && is_last_rank() ? throw std::logic_error("mine") : void(); };
   expect_all_throw<Error>("mine", [&] { write_isosurface(volume, 4, output, {}, {at_the_end}); });
   EXPECT_EQ(isosurface(volume, 4).total_triangles, isosurface(host(), whole.view(), 4).triangles.size());

@@ -81,7 +81,8 @@ inline Volume random_volume(const Index3& size, Random& random) {
   const bool has_holes = random.below(2) == 0;
   with_voxel_type(info.type, [&]<class T>(T) {
     for (T& voxel : std::span(reinterpret_cast<T*>(volume.modify().data), info.voxels())) {
-      voxel = has_holes && random.below(20) == 0 ? std::numeric_limits<T>::quiet_NaN() : static_cast<T>(random.below(9));
+      voxel =
+          has_holes && random.below(20) == 0 ? std::numeric_limits<T>::quiet_NaN() : static_cast<T>(random.below(9));
     }
   });
   return volume;

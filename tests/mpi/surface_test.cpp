@@ -137,10 +137,10 @@ TEST_P(Surfaces, StreamWithinEachRanksBudget) {
     const auto write_within = [&](std::uint64_t budget, const char* name) {
       const Context tight = budget_of(budget);
       const auto part = box == Box{} ? std::nullopt : std::optional(whole.view().cropped(box));
-      const SurfaceReport report =
-          write_isosurface(is_split ? DistributedVolume::split(MPI_COMM_WORLD, tight, served(whole.view()))
-                                    : DistributedVolume::adopt(MPI_COMM_WORLD, tight, whole.view().info, box.origin, part),
-                           4, shared / name, {.close = true, .normals = true});
+      const SurfaceReport report = write_isosurface(
+          is_split ? DistributedVolume::split(MPI_COMM_WORLD, tight, served(whole.view()))
+                   : DistributedVolume::adopt(MPI_COMM_WORLD, tight, whole.view().info, box.origin, part),
+          4, shared / name, {.close = true, .normals = true});
       EXPECT_LE(tight.memory_use().peak, budget);
       return report.stream.chunks;
     };
@@ -150,6 +150,13 @@ TEST_P(Surfaces, StreamWithinEachRanksBudget) {
     EXPECT_TRUE(chunks > 10 || !is_split);
     EXPECT_TRUE(read_file(shared / "tight.ply") == read_file(shared / "roomy.ply"));
   }
+}
+
+TEST_P(Surfaces, InMemoryLeaveThemselvesRoomInTheBudget) {
+  const auto whole = Field<float>::of({64, 64, 700}, [](const Index3& at) { return at.x; });
+  const auto volume =
+      DistributedVolume::split(MPI_COMM_WORLD, budget_of(8'000'000 / rank_count()), served(whole.view()));
+  EXPECT_EQ(isosurface(volume, 9.5).total_vertices, 64 * 700);
 }
 
 TEST_P(Surfaces, SendBytesByTheAreaOfTheCutsAlone) {

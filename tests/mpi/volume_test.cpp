@@ -54,7 +54,8 @@ TEST_P(Distributed, GhostsComeFromTheirOwnersAndNothingElseChanges) {
     const auto middle = box == Box{} ? std::nullopt : std::optional(padded.view().cropped({border, box.size}));
     DistributedVolume::adopt(MPI_COMM_WORLD, context(), whole.view().info, box.origin, middle)
         .exchange_ghosts(padded.modify(), width);
-    EXPECT_EQ(Field<std::int32_t>::read(context(), padded.view()).values, known_within({{}, whole.size}).values) << seed;
+    EXPECT_EQ(Field<std::int32_t>::read(context(), padded.view()).values, known_within({{}, whole.size}).values)
+        << seed;
   }
 }
 

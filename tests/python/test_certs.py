@@ -62,3 +62,8 @@ def test_live_regions_give_way_to_new_voxels(device):
         volume[15, 15, 16] = 1
     assert certs.update(reader.snapshot()) == [1]
     assert certs.cover([[[5, 5, 5], [6, 6, 6]]]).version.tolist() == [2]
+
+
+def test_regions_avoid_a_cylinder(device):
+    certs = cubrick.Obstacles(cylinders=[[0, 0, -1, 0, 0, 1, 1]], device=device).grow([[0.9, 0.9, 0], [0.6, 0.6, 0]])
+    assert (certs.blocked, certs.locate([[0.75, 0.75, 0], [0.7, 0.7, 0]]).region.tolist()) == ([1], [0, -1])

@@ -43,12 +43,24 @@ def test_the_manuals_c_program_builds_with_pkg_config(shell, tree, tmp_path):
     shell("cc -std=c99 -Wall -Werror mesh.c $(pkg-config --cflags --libs cubrick) && ./a.out")
 
 
+def build_with_cmake(shell, folder, code, linking):
+    (folder / "app.cpp").write_text(code)
+    project = "cmake_minimum_required(VERSION 4.4)\nproject(app CXX)\nadd_executable(app app.cpp)\n"
+    (folder / "CMakeLists.txt").write_text(project + linking)
+    shell("cmake -B out -G Ninja -DCMAKE_PREFIX_PATH=$PWD/prefix && cmake --build out")
+
+
 def test_the_readmes_program_builds_with_find_package(shell, tree, tmp_path):
     include, statements = dict(blocks("README.md"))["cpp"].split("\n", 1)
-    (tmp_path / "app.cpp").write_text(f"{include}\nint main() {{{statements}}}")
-    project = "cmake_minimum_required(VERSION 4.4)\nproject(app CXX)\nadd_executable(app app.cpp)\n"
-    (tmp_path / "CMakeLists.txt").write_text(project + blocks("docs/building.md")[1][1])
-    shell("cmake -B out -G Ninja -DCMAKE_PREFIX_PATH=$PWD/prefix && cmake --build out && out/app")
+    build_with_cmake(shell, tmp_path, f"{include}\nint main() {{{statements}}}", blocks("docs/building.md")[1][1])
+    shell("out/app")
+
+
+def test_the_manuals_mpi_program_builds_and_the_core_needs_no_mpi(shell, tree, tmp_path):
+    manual = dict(blocks("docs/mpi.md"))
+    build_with_cmake(shell, tmp_path, manual["cpp"], manual["cmake"])
+    shell(f"cubrick convert live:tree -o tree.nii && '{ROOT}/tests/mpi/run' 2 out/app")
+    assert "libmpi" not in shell('ldd "$LIB/libcubrick.so" prefix/bin/cubrick')
 
 
 def test_the_shared_library_exports_only_its_public_interface(shell):
