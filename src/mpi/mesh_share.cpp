@@ -8,32 +8,41 @@
 namespace cubrick::mpi {
 namespace {
 
-/// An array that comes in runs.
+/// An array that comes in runs. Its blocks grow, since only large ones get huge pages.
 template <class T> class Runs {
 public:
   explicit Runs(Context host) : host_(std::move(host)) {}
 
   void add(std::span<const T> run) {
-    runs_.emplace_back(host_, run);
-    size_ += run.size();
+    while (!run.empty()) {
+      if (size_ == capacity_) {
+        capacity_ += blocks_.emplace_back(host_, std::max(run.size(), size_ / 4)).size();
+      }
+      const std::size_t count = std::min(run.size(), capacity_ - size_);
+      std::ranges::copy(run.first(count), blocks_.back().data() + blocks_.back().size() - (capacity_ - size_));
+      run = run.subspan(count);
+      size_ += count;
+    }
   }
 
   template <class Convert = std::identity> auto join(Convert convert = {}) {
     Buffer<std::remove_cvref_t<std::invoke_result_t<Convert, T>>> whole(host_, size_);
-    auto* next = whole.data();
-    for (const Buffer<T>& run : std::exchange(runs_, {})) {
-      detail::in_parallel(std::ssize(run), 1 << 16, [&](std::int64_t first, std::int64_t end) {
-        std::transform(run.data() + first, run.data() + end, next + first, convert);
+    std::size_t done = 0;
+    for (const Buffer<T>& block : std::exchange(blocks_, {})) {
+      const auto count = static_cast<std::int64_t>(std::min(block.size(), size_ - done));
+      detail::in_parallel(count, 1 << 16, [&](std::int64_t first, std::int64_t end) {
+        std::transform(block.data() + first, block.data() + end, whole.data() + done + first, convert);
       });
-      next += run.size();
+      done += count;
     }
     return whole;
   }
 
 private:
   Context host_;
-  std::vector<Buffer<T>> runs_;
+  std::vector<Buffer<T>> blocks_;
   std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
 };
 
 } // namespace

@@ -190,21 +190,50 @@ private:
   }
 
   std::span<const Triangle> own_of(std::span<const Triangle> given) {
-    triangles_.resize(given.size());
+    triangles_.resize(std::max(triangles_.size(), given.size()));
+    std::size_t count = 0;
+    constexpr std::size_t run_length = 64;
+    for (const std::span<const Triangle> run : given | std::views::chunk(run_length)) {
+      Triangle* const out = &triangles_[count];
+      count += shift_if_clear(run, out) ? run.size() : sift(run, out);
+    }
+    return std::span(triangles_).first(count);
+  }
+
+  /// The quick way, for triangles that all come before the slab's first foreign vertex.
+  bool shift_if_clear(std::span<const Triangle> run, Triangle* out) const {
+    const std::uint32_t first = first_given_;
+    const std::uint32_t shift = first_own_ - first;
+    const std::uint32_t limit = foreign_.empty() ? UINT32_MAX : foreign_.front().vertex.number;
+    if (run.front().x - first >= limit) {
+      return false;
+    }
+    const auto* const from = reinterpret_cast<const std::uint32_t*>(run.data());
+    auto* const to = reinterpret_cast<std::uint32_t*>(out);
+    std::uint32_t late = 0;
+    for (std::size_t index = 0; index < 3 * run.size(); ++index) {
+      late |= from[index] - first >= limit ? 1 : 0;
+      to[index] = from[index] + shift;
+    }
+    return late == 0;
+  }
+
+  /// Returns how many it keeps.
+  std::size_t sift(std::span<const Triangle> run, Triangle* out) {
     const Triangle start = Triangle{1, 1, 1} * first_given_;
     std::size_t count = 0;
-    for (const Triangle& triangle : given) {
+    for (const Triangle& triangle : run) {
       const Triangle numbers = triangle - start;
       const Vec3<Place> places = each_axis([&](int corner) { return place_of(numbers[corner]); });
       const bool is_at_cut = places.x.is_foreign || places.y.is_foreign || places.z.is_foreign;
       if (!is_at_cut || owns_cell(places)) {
-        triangles_[count++] = each_axis([&](int corner) {
+        out[count++] = each_axis([&](int corner) {
           const auto [before, is_foreign] = places[corner];
           return is_foreign ? alias_of(foreign_[before]) : first_own_ + numbers[corner] - before;
         });
       }
     }
-    return std::span(triangles_).first(count);
+    return count;
   }
 
   /// No triangle lies in a face of its cell, so on each axis one of its edges starts at the cell's lower side.
