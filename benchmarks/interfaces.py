@@ -66,7 +66,8 @@ def through_native(device: str, programs: Path, folder: Path) -> dict[str, dict[
 
 
 def through_python(device: str, folder: Path) -> Doors:
-    volume = cubrick.load(folder / "volume.nii", device=device)
+    scan, saved, picture = (str(folder / name) for name in ["volume.nii", "out.nii", "out.png"])
+    volume = cubrick.load(scan, device=device)
     live = cubrick.publish("interfaces-python", volume)
     certs, body = cubrick.CertSet(folder / "regions.yaml", device=device), cubrick.Body(folder / "body.obj")
     points, motions = np.load(folder / "points.npy"), np.load(folder / "motions.npy")
@@ -81,12 +82,12 @@ def through_python(device: str, folder: Path) -> Doors:
             voxels.fill(1, ((0, 0, 0), (8, 8, 8)))
 
     return {
-        "load": lambda: cubrick.load(folder / "volume.nii", device=device),
-        "save": lambda: cubrick.save(folder / "out.nii", volume),
+        "load": lambda: cubrick.load(scan, device=device),
+        "save": lambda: cubrick.save(saved, volume),
         "range": lambda: cubrick.value_range(volume),
         "mesh": lambda: cubrick.isosurface(volume, LEVEL),
         "slice": lambda: cubrick.slice(volume, "y", 3),
-        "render": lambda: cubrick.render(volume, size=(256, 256)).save(folder / "out.png"),
+        "render": lambda: cubrick.render(volume, size=(256, 256)).save(picture),
         "edit": edit,
         "locate": lambda: certs.locate(points),
         "certify": lambda: certs.certify(body, motions),

@@ -15,6 +15,8 @@ namespace cubrick::bench {
 namespace {
 
 struct Costs {
+  /// Each box by itself, without MPI or a weld: what the hardware allows.
+  double apart = 0;
   double to_memory = 0;
   double to_file = 0;
   /// The most of any rank.
@@ -22,14 +24,14 @@ struct Costs {
   double sent_bytes = 0;
 };
 
-/// The median of three, each by its slowest rank.
-template <class Action> double seconds_over(MPI_Comm ranks, Action action) {
-  std::array<double, 3> samples{};
+/// The median, of samples that each take their slowest rank.
+template <class Action> double seconds_over(MPI_Comm ranks, int count, Action action) {
+  std::vector<double> samples(count);
   for (double& sample : samples) {
     MPI_Barrier(ranks);
     sample = seconds_of(action);
   }
-  MPI_Allreduce(MPI_IN_PLACE, samples.data(), samples.size(), MPI_DOUBLE, MPI_MAX, ranks);
+  MPI_Allreduce(MPI_IN_PLACE, samples.data(), count, MPI_DOUBLE, MPI_MAX, ranks);
   std::ranges::sort(samples);
   return samples[samples.size() / 2];
 }
@@ -42,8 +44,9 @@ Costs measure(MPI_Comm ranks, const char* device, Shape shape, const VolumeView&
   write_isosurface(volume, level_of(shape), file);
   std::array bytes{static_cast<double>(context.memory_use().peak), static_cast<double>(volume.bytes_sent())};
   MPI_Allreduce(MPI_IN_PLACE, bytes.data(), bytes.size(), MPI_DOUBLE, MPI_MAX, ranks);
-  return {seconds_over(ranks, [&] { std::ignore = isosurface(volume, level_of(shape)); }),
-          seconds_over(ranks, [&] { write_isosurface(volume, level_of(shape), file); }), bytes[0], bytes[1]};
+  return {seconds_over(ranks, 7, [&] { std::ignore = isosurface(context, own.view(), level_of(shape)); }),
+          seconds_over(ranks, 7, [&] { std::ignore = isosurface(volume, level_of(shape)); }),
+          seconds_over(ranks, 3, [&] { write_isosurface(volume, level_of(shape), file); }), bytes[0], bytes[1]};
 }
 
 /// A barrier would take a core.
@@ -63,24 +66,17 @@ void compare(Shape shape, const char* device, std::int64_t edge, const std::file
   const Volume whole = generate(Context(Device::cpu()), shape, {edge, edge, edge}, VoxelType::float32);
   const Costs alone =
       rank == 0 ? measure(MPI_COMM_SELF, device, shape, whole.view(), {{}, whole.info().size}, file) : Costs{};
-  if (rank == 0) {
-    const Context context(choose_device(device));
-    const Volume own(context, whole.view());
-    const auto mesh = [&] { std::ignore = isosurface(context, own.view(), level_of(shape)); };
-    const auto write = [&] { write_isosurface(context, own.view(), level_of(shape), file); };
-    fmt::print("without MPI: to the device's memory {:.1f} ms; to PLY {:.1f} ms\n",
-               1e3 * seconds_over(MPI_COMM_SELF, mesh), 1e3 * seconds_over(MPI_COMM_SELF, write));
-  }
   sleep_until_all_are_here();
   const auto print = [&](const char* cut, const Costs& costs) {
     const double speedup = alone.to_memory / costs.to_memory;
     const bool has_target = ranks == 2 && &costs != &alone && std::string_view(device) == "cpu";
-    fmt::print(
-        "{:<7} {:<8} to memory {:7.1f} ms, {:.2f}x{}; to PLY {:7.1f} ms, {:.2f}x; a rank holds {:.0f} MiB and sends "
-        "{:.1f}\n",
-        shape == Shape::sphere ? "sphere" : "gyroid", cut, 1e3 * costs.to_memory, speedup,
-        has_target ? fmt::format(" (at least 1.7: {})", speedup >= 1.7 ? "met" : "MISSED") : "", 1e3 * costs.to_file,
-        alone.to_file / costs.to_file, costs.peak_bytes / 0x1p20, costs.sent_bytes / 0x1p20);
+    fmt::print("{:<7} {:<8} apart {:7.1f} ms, {:.2f}x; to memory {:7.1f} ms, {:.2f}x{}; to PLY {:7.1f} ms, {:.2f}x; "
+               "a rank holds {:.0f} MiB and sends {:.1f}\n",
+               shape == Shape::sphere ? "sphere" : "gyroid", cut, 1e3 * costs.apart, alone.apart / costs.apart,
+               1e3 * costs.to_memory, speedup,
+               has_target ? fmt::format(" (at least 1.7: {})", speedup >= 1.7 ? "met" : "MISSED") : "",
+               1e3 * costs.to_file, alone.to_file / costs.to_file, costs.peak_bytes / 0x1p20,
+               costs.sent_bytes / 0x1p20);
   };
   const std::int64_t first = edge * rank / ranks;
   const std::int64_t count = edge * (rank + 1) / ranks - first;
