@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
 from ._context import Device, context_for
+from ._errors import FileError
 from ._volume import Path, Progress, Volume, VolumeLike, as_volume, describe, ready, wrap
 
 
@@ -14,8 +15,11 @@ def open(path: Path, *, frame: int | None = None) -> Volume:
 
     Jobs stream its voxels, so it may be larger than memory. A series needs a `frame`.
     """
-    os.stat(path)  # For Python's own FileNotFoundError.
-    return wrap(_core.open_volume(path, frame))
+    try:
+        return wrap(_core.open_volume(path, frame))
+    except FileError:
+        os.stat(path)  # For Python's own FileNotFoundError.
+        raise
 
 
 def open_raw(path: Path, shape: Sequence[int], dtype: DTypeLike, *, offset: int = 0, spacing: ArrayLike = 1) -> Volume:
