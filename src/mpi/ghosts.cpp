@@ -138,9 +138,10 @@ void for_each_patch(Share& share, const Monitor& monitor,
     throw_if_stopped(monitor);
     auto rim = rims.begin();
     double done = 0;
-    for (const Box& part : share.whole&& box != Box{} ? std::vector{box} : core_and_rims(box, share.info.size)) {
+    const bool reads_own_ghosts = share.whole.has_value() && box != Box{};
+    for (const Box& part : reads_own_ghosts ? std::vector{box} : core_and_rims(box, share.info.size)) {
       const Box reach = reach_of(part, share.info.size);
-      const bool is_at_hand = share.whole || hull(reach, box) == box;
+      const bool is_at_hand = reads_own_ghosts || hull(reach, box) == box;
       const VolumeSource source = is_at_hand ? share.source_of(reach) : VolumeSource((rim++)->view);
       const double weight = static_cast<double>(product(part.size)) / static_cast<double>(product(box.size));
       const auto report = [&](double of_part) {

@@ -135,7 +135,7 @@ def test_two_hosts_make_the_same_mesh(cubrick, hosts, scan, tmp_path):
 
     def run(program, *words):
         network = f"--mca plm_rsh_agent {agent} --mca btl_tcp_if_include cable --mca mpi_yield_when_idle 1"
-        command = f"{MPIRUN} 5 -x LSAN_OPTIONS -H 192.0.2.1:2,192.0.2.2:3 {network} {program}"
+        command = f"{MPIRUN} 5 -x ASAN_OPTIONS -x LSAN_OPTIONS -H 192.0.2.1:2,192.0.2.2:3 {network} {program}"
         return subprocess.check_output([agent, "192.0.2.1", "BTL=self,vader,tcp", command, *map(str, words)], text=True)
 
     assert sorted(run("hostname").split()) == [names[0]] * 2 + [names[1]] * 3
