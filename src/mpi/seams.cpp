@@ -59,8 +59,8 @@ private:
 };
 
 /// Calls `visit(word, edges)` for the active words from `begin` to `end`, with first vertices as in the whole slab.
-template <class Visit>
-void for_each_active(const surface::Job& job, std::uint32_t begin, std::uint32_t end, Visit visit) {
+void for_each_active(const surface::Job& job, std::uint32_t begin, std::uint32_t end,
+                     const std::function<void(std::uint32_t, const surface::WordEdges&)>& visit) {
   constexpr std::uint32_t run_tiles = 128;
   HostWindow tiles(job.context, job.scratch.tiles);
   HostWindow active(job.context, job.scratch.active);

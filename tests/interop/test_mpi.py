@@ -83,12 +83,19 @@ def test_an_error_is_told_once_and_leaves_the_output(over, scan, tmp_path, statu
     assert len(list(tmp_path.iterdir())) == 2
 
 
+def has_unnamed_files(folder):
+    search = ["sh", "-c", 'find /proc/[0-9]*/fd -lname "$0/*(deleted)"', folder]
+    return subprocess.run(search, capture_output=True, check=False).stdout != b""
+
+
 def test_ctrl_c_leaves_nothing(cubrick, tmp_path):
     with (tmp_path / "a.raw").open("wb") as file:
         file.truncate(2**40)
     words = ["mesh", "a.raw", "--size", f"1024,1024,{2**20}", "--dtype", "uint8", "--level", "1", "-o", "a.ply"]
     with subprocess.Popen([MPIRUN, "2", cubrick.program.with_name("cubrick-mpi"), *words], cwd=tmp_path) as job:
-        time.sleep(2)
+        while job.poll() is None and not has_unnamed_files(tmp_path):
+            time.sleep(0.1)
+        assert job.poll() is None
         job.send_signal(signal.SIGINT)
     assert job.returncode != 0
     assert os.listdir(tmp_path) == ["a.raw"]

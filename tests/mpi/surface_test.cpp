@@ -117,10 +117,8 @@ TEST_P(Surfaces, OfBoxesAreWrittenAsTheyAreNumbered) {
   const Volume whole = random_volume({37, 20, 18}, random);
   const DistributedVolume boxes = adopted(whole.view(), uneven_boxes(whole.info().size, random));
   const WholeMesh welded(isosurface(boxes, 4, {.normals = true}));
-  std::vector<Triangle> narrow;
-  for (const Corners& triangle : welded.triangles) {
-    narrow.push_back(triangle.as<std::uint32_t>());
-  }
+  const std::vector<Triangle> narrow{std::from_range,
+                                     welded.triangles | std::views::transform(&Corners::as<std::uint32_t>)};
   for (const char* name : {"a.ply", "a.stl", "a.obj"}) {
     write_mesh(own / name, {{host(), welded.vertices}, {host(), welded.normals}, {host(), narrow}});
     write_isosurface(boxes, 4, shared / name, {.normals = true});
