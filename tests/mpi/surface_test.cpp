@@ -1,5 +1,6 @@
 #include "mpi/ranks.hpp"
 
+#include <ranges>
 #include <set>
 
 namespace cubrick::test {
