@@ -86,10 +86,7 @@ DistributedVolume DistributedVolume::load(const Monitor& monitor) const {
   copied->boxes = share_->boxes;
   share_->group.together([&] {
     if (box() != Box{}) {
-      Held held(*share_, box());
-      copy(context(), share_->source_of(box()), held.view, monitor);
-      copied->memory = held.view;
-      copied->loaded = std::move(held.bytes);
+      copied->memory = copied->loaded.emplace(context(), share_->source_of(box()), monitor).view();
     }
   });
   return DistributedVolume(std::move(copied));

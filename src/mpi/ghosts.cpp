@@ -122,13 +122,13 @@ void fetch(Share& share, const std::function<std::vector<Box>(int rank)>& wanted
 void for_each_patch(Share& share, const Monitor& monitor,
                     const std::function<void(const Patch&, const Monitor&)>& visit) {
   const Box& box = share.box();
-  std::vector<Held> rims;
+  std::vector<Volume> rims;
   if (!share.whole) {
     std::vector<MutableVolumeView> targets;
     share.group.together([&] {
       for (const Box& reach : rim_reaches(share, share.group.rank())) {
         const Box own = intersection(reach, box).value_or(box);
-        targets.push_back(rims.emplace_back(share, reach).view);
+        targets.push_back(rims.emplace_back(share.context, share.info.cropped(reach)).modify());
         copy(share.context, share.source_of(own), part_of(targets.back(), reach, own));
       }
     });
@@ -142,7 +142,7 @@ void for_each_patch(Share& share, const Monitor& monitor,
     for (const Box& part : reads_own_ghosts ? std::vector{box} : core_and_rims(box, share.info.size)) {
       const Box reach = reach_of(part, share.info.size);
       const bool is_at_hand = reads_own_ghosts || hull(reach, box) == box;
-      const VolumeSource source = is_at_hand ? share.source_of(reach) : VolumeSource((rim++)->view);
+      const VolumeSource source = is_at_hand ? share.source_of(reach) : VolumeSource((rim++)->view());
       const double weight = static_cast<double>(product(part.size)) / static_cast<double>(product(box.size));
       const auto report = [&](double of_part) {
         if (monitor.progress && of_part < 1) {

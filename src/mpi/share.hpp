@@ -19,7 +19,8 @@ public:
   std::optional<VolumeSource> whole;
   /// Of any other: the rank's box, unless that is empty.
   VolumeView memory;
-  Buffer<std::byte> loaded;
+  /// Holds those voxels, if load() made them.
+  std::optional<Volume> loaded;
 
   /// Where messages are packed, if that is slow to allocate.
   std::shared_ptr<std::byte> kept_mailbox;
@@ -34,16 +35,6 @@ public:
 template <class Byte> BasicVolumeView<Byte> part_of(const BasicVolumeView<Byte>& view, const Box& at, const Box& part) {
   return view.cropped({part.origin - at.origin, part.size});
 }
-
-/// Dense voxels on the context's device, for a box.
-struct Held {
-  Held(const Share& share, const Box& box)
-      : bytes(share.context, share.info.cropped(box).bytes()),
-        view{share.info.cropped(box), bytes.data(), share.info.cropped(box).dense_strides(), share.context.device()} {}
-
-  Buffer<std::byte> bytes;
-  MutableVolumeView view;
-};
 
 /// Collective. Fills a view for each of the boxes that `wanted_by(rank)` lists, where other ranks own them.
 void fetch(Share& share, const std::function<std::vector<Box>(int rank)>& wanted_by,
