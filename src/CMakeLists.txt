@@ -30,7 +30,7 @@ add_library(cubrick-volumes OBJECT ${shared_volume_sources}
   stream/pipeline.cpp stream/plan.cpp stream/stream_chunks.cpp stream/value_range.cpp stream/worker.cpp
   edit/brush.cpp edit/stored.cpp edit/target.cpp
   sample/sample.cpp sample/slice.cpp sample/values.cpp
-  render/draw_slice.cpp render/render.cpp render/scene.cpp render/window.cpp
+  render/draw_slice.cpp render/rays_cpu.cpp render/render.cpp render/scene.cpp render/window.cpp
   surface/brick_sides.cpp surface/classify_cpu.cpp surface/extraction.cpp surface/isosurface.cpp
   surface/passes_cpu.cpp surface/slabs.cpp surface/stream_isosurface.cpp surface/threshold.cpp
   share/channel.cpp share/publisher.cpp share/reader.cpp share/rendezvous.cpp share/server.cpp
@@ -151,5 +151,9 @@ if(CUBRICK_MPI)
 endif()
 
 # Highway compiles these several times over.
-set_source_files_properties(surface/classify_cpu.cpp surface/passes_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(render/rays_cpu.cpp surface/classify_cpu.cpp surface/passes_cpu.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
+# Vectors must not pass between functions of two instruction sets, and GCC inlines those only when it optimises.
+set_source_files_properties(render/rays_cpu.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "$<$<CONFIG:Debug,>:-O1>;-Wno-psabi")
 cubrick_unite_folders()

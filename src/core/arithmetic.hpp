@@ -28,11 +28,12 @@ template <class T> CUBRICK_HOST_DEVICE constexpr T round_up(T value, T multiple)
   return divide_up(value, multiple) * multiple;
 }
 
-template <class T> CUBRICK_INLINE bool is_finite(T value) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return value - value == 0; // NOLINT(misc-redundant-expression): NaN for NaN and the infinities
-  } else {
+/// For a vector of floats it gives a mask.
+template <class T> CUBRICK_INLINE auto is_finite(T value) {
+  if constexpr (std::is_integral_v<T>) {
     return true;
+  } else {
+    return value - value == 0; // NOLINT(misc-redundant-expression): NaN for NaN and the infinities
   }
 }
 

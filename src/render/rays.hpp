@@ -7,20 +7,23 @@
 namespace cubrick::rendering {
 
 /// What a ray has met.
-struct Gathered {
-  Vec3f colour{};
+template <class Float> struct BasicGathered {
+  Vec3<Float> colour{};
   /// The share that passes through all of it.
-  float light = 1;
+  Float light = spread<Float>(1);
 };
+using Gathered = BasicGathered<float>;
 
 /// The least and greatest tone that a sample in a cube of cells can have.
-struct alignas(8) ToneRange {
-  float min;
-  float max;
+template <class Float> struct alignas(2 * sizeof(Float)) BasicToneRange {
+  Float min;
+  Float max;
 };
+using ToneRange = BasicToneRange<float>;
 
 /// Rays leap over cubes of this many cells a side in which they would find nothing.
-constexpr int kCubeEdge = 8;
+constexpr int kCubeBits = 3;
+constexpr int kCubeEdge = 1 << kCubeBits;
 
 inline Index3 cubes_in(const Index3& size) {
   return each_axis([&](int axis) { return divide_up<std::int64_t>(size[axis], kCubeEdge); });
@@ -41,5 +44,7 @@ struct RayJob {
 
 /// Queues the work. Slabs come in order of z.
 void cast_rays(const Context& context, const Scene& scene, const RayJob& job);
+/// Its second pass on the CPU.
+void cast_rays_in_lanes(const Scene& scene, const RayJob& job);
 
 } // namespace cubrick::rendering

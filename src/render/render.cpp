@@ -36,7 +36,8 @@ Image render_slabs(const Context& context, const VolumeSource& source, RenderOpt
   const VolumeInfo& info = source.info();
   RayJob job;
   stream::Stage stage{.overlap = 3, .in_place = is_resident(source, context.device())};
-  stage.most_layers = stage.in_place ? info.size.z : 0;
+  const std::int64_t most_layers = INT32_MAX / cubes_in(info.size).y * kCubeEdge; // Rays count rows of cubes in an int.
+  stage.most_layers = stage.in_place ? std::min(info.size.z, most_layers) : 0;
   stage.carve = [&](const stream::SlabShape& shape, Carver& carver) {
     job.cubes = carver.take<ToneRange>(product(cubes_in({info.size.x, info.size.y, shape.layers})));
     job.earlier = carver.take<Gathered>(pixels_of(options));

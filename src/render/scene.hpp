@@ -27,9 +27,9 @@ struct Camera {
 };
 
 /// How a voxel looks. `depth` is the optical depth of one step.
-struct Look {
-  Vec3f colour;
-  float depth;
+template <class Float> struct Look {
+  Vec3<Float> colour;
+  Float depth;
 };
 
 /// Rays work on tones, which run from 0 to 1 over the window or the transfer function.
@@ -39,7 +39,7 @@ struct Transfer {
   double scale = 1;
   int stops = 0;
   float tones[RenderOptions::kMostStops]{};
-  Look looks[RenderOptions::kMostStops]{};
+  Look<float> looks[RenderOptions::kMostStops]{};
   /// One over the way from the stop before.
   float steepness[RenderOptions::kMostStops]{};
   /// All that is not strictly between these tones is clear.
@@ -49,15 +49,25 @@ struct Transfer {
   Transfer() = default;
   Transfer(const VolumeInfo& volume, const std::vector<TransferStop>& given, double step_share);
 
-  [[nodiscard]] CUBRICK_INLINE Look look_of(float tone) const {
-    int upper = 1;
-    while (upper + 1 < stops && tones[upper] < tone) {
-      ++upper;
+  /// For the lanes of a mask, which has some. The others are clear.
+  template <class Lanes, class Float>
+  [[nodiscard]] CUBRICK_INLINE Look<Float> look_of(Float tone, Lanes::Mask open) const {
+    Look<Float> look{};
+    for (int upper = 1; Lanes::any(open); ++upper) {
+      while (upper + 1 < stops && !Lanes::any(open && tone <= tones[upper])) {
+        ++upper;
+      }
+      const Float share = lesser(greater((tone - tones[upper - 1]) * steepness[upper], 0.0F), 1.0F);
+      const Look<float>& from = looks[upper - 1];
+      const Look<float>& to = looks[upper];
+      look = {chosen(open, scaled_sum(to.colour - from.colour, share, from.colour), look.colour),
+              open ? from.depth + (to.depth - from.depth) * share : look.depth};
+      if (Lanes::kCount == 1 || upper + 1 == stops) {
+        break;
+      }
+      open = open && tone > tones[upper];
     }
-    const float share = std::min(std::max((tone - tones[upper - 1]) * steepness[upper], 0.0F), 1.0F);
-    const Look& from = looks[upper - 1];
-    const Look& to = looks[upper];
-    return {scaled_sum(to.colour - from.colour, share, from.colour), from.depth + (to.depth - from.depth) * share};
+    return look;
   }
 };
 

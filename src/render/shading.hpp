@@ -1,15 +1,13 @@
 #pragma once
 
-#include "core/vectors.hpp"
-
-#include <algorithm>
+#include "render/lanes.hpp"
 
 // Colours may differ in their last bits between the back ends, so here the GPU takes its quicker instructions.
 // Nothing that decides which samples a ray takes may use these.
 namespace cubrick::rendering {
 
 /// `a * b + c`.
-CUBRICK_INLINE float scaled_sum(float a, float b, float c) {
+template <class A, class B, class C> CUBRICK_INLINE auto scaled_sum(A a, B b, C c) {
 #ifdef __CUDA_ARCH__
   return fmaf(a, b, c);
 #else
@@ -17,50 +15,63 @@ CUBRICK_INLINE float scaled_sum(float a, float b, float c) {
 #endif
 }
 
-CUBRICK_INLINE Vec3f scaled_sum(const Vec3f& a, float b, const Vec3f& c) {
-  return {scaled_sum(a.x, b, c.x), scaled_sum(a.y, b, c.y), scaled_sum(a.z, b, c.z)};
+template <class A, class B, class C> CUBRICK_INLINE auto scaled_sum(const Vec3<A>& a, B b, const Vec3<C>& c) {
+  return each_axis([&](int axis) { return scaled_sum(a[axis], b, c[axis]); });
 }
 
-CUBRICK_INLINE float quick_dot(const Vec3f& a, const Vec3f& b) {
+template <class A, class B> CUBRICK_INLINE auto quick_dot(const Vec3<A>& a, const Vec3<B>& b) {
   return scaled_sum(a.x, b.x, scaled_sum(a.y, b.y, a.z * b.z));
 }
 
-CUBRICK_INLINE float inverse_root(float value) {
+template <class Float> CUBRICK_INLINE Float inverse_root(Float value) {
 #ifdef __CUDA_ARCH__
   return rsqrtf(value);
 #else
-  return 1 / std::sqrt(value);
+  for (int lane = 0; lane < static_cast<int>(sizeof(Float) / sizeof(float)); ++lane) {
+    in_lane(value, lane) = std::sqrt(in_lane(value, lane));
+  }
+  return 1 / value;
 #endif
 }
 
-/// The share of light that passes an optical depth.
-CUBRICK_INLINE float light_through(float depth) {
+/// The share of light that passes an optical depth of up to 8.
+template <class Float> CUBRICK_INLINE Float light_through(Float depth) {
 #ifdef __CUDA_ARCH__
   return __expf(-depth);
 #else
-  return std::exp(-depth);
+  // What a 32nd of it takes, by its series, and then what twice as much does.
+  const Float thin = depth * (1.0F / 32);
+  Float taken = thin * (1 - thin * (0.5F - thin * (1.0F / 6)));
+  CUBRICK_UNROLL
+  for (int doubling = 0; doubling < 5; ++doubling) {
+    taken *= 2 - taken;
+  }
+  return 1 - taken;
 #endif
 }
 
 /// With a lamp above and left of the eye. A surface is lit alike from both sides.
-CUBRICK_INLINE Vec3f lit(const Vec3f& colour, const Vec3<Vec3f>& gradient_to_view, const Vec3f& gradient) {
+template <class Float>
+CUBRICK_INLINE Vec3<Float> lit(const Vec3<Float>& colour, const Vec3<Vec3f>& gradient_to_view,
+                               const Vec3<Float>& gradient) {
   constexpr Vec3f to_lamp{-0.36F, -0.48F, -0.8F};
   constexpr Vec3f halfway{-0.19F, -0.253F, -0.9486F};
   // Which side faces the eye, and whether there is a surface at all, must not hang on the last bits.
-  const Vec3f seen{quick_dot(gradient_to_view.x, gradient), quick_dot(gradient_to_view.y, gradient),
-                   dot(gradient_to_view.z, gradient)};
-  if (const float steepness = dot(gradient, gradient); !is_finite(steepness) || steepness < 1e-12F) {
-    return colour * 0.7F;
-  }
-  const Vec3f normal = seen * ((seen.z > 0 ? -1.0F : 1.0F) * inverse_root(quick_dot(seen, seen) + 1e-30F));
-  float gloss = std::max(quick_dot(normal, halfway), 0.25F); // Less would end in slow subnormals.
+  const Vec3<Float> seen{quick_dot(gradient_to_view.x, gradient), quick_dot(gradient_to_view.y, gradient),
+                         dot(spread<Float>(gradient_to_view.z), gradient)};
+  const Float steepness = dot(gradient, gradient);
+  const Float shrinking = inverse_root(quick_dot(seen, seen) + 1e-30F);
+  const Vec3<Float> normal = seen * (seen.z > 0 ? -shrinking : shrinking);
+  Float gloss = greater(quick_dot(normal, halfway), 0.25F); // Less would end in slow subnormals.
   CUBRICK_UNROLL
   for (int squaring = 0; squaring < 5; ++squaring) {
     gloss *= gloss;
   }
-  const float brightness =
-      scaled_sum(0.65F, std::max(quick_dot(normal, to_lamp), 0.0F), scaled_sum(-0.2F, normal.z, 0.2F));
-  return scaled_sum(colour, brightness, Vec3f{1, 1, 1} * (0.2F * gloss));
+  const Float brightness =
+      scaled_sum(0.65F, greater(quick_dot(normal, to_lamp), 0.0F), scaled_sum(-0.2F, normal.z, 0.2F));
+  const auto is_surface = is_finite(steepness) && steepness >= 1e-12F;
+  const Float white = is_surface ? 0.2F * gloss : 0;
+  return scaled_sum(colour, is_surface ? brightness : 0.7F, Vec3<Float>{white, white, white});
 }
 
 } // namespace cubrick::rendering

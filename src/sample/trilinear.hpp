@@ -7,17 +7,7 @@ namespace cubrick {
 /// Keeps equal values exactly, and infinite ones infinite.
 CUBRICK_INLINE double blend(double a, double b, double weight) { return a == b ? a : (1 - weight) * a + weight * b; }
 /// Rays take this shorter form, since to them infinity and NaN are alike.
-CUBRICK_INLINE float blend(float a, float b, float weight) { return a + weight * (b - a); }
-
-template <class Real, class T> CUBRICK_INLINE Real load_as(const std::byte* voxel) {
-#ifdef __CUDA_ARCH__
-  if constexpr (sizeof(T) <= 2 && std::is_same_v<Real, float>) { // Two quick instructions in place of a slow one.
-    constexpr float bias = 0x1.8p23F;
-    return __int_as_float(__float_as_int(bias) + Voxels<T>::load(voxel)) - bias;
-  }
-#endif
-  return static_cast<Real>(Voxels<T>::load(voxel));
-}
+template <class Float> CUBRICK_INLINE Float blend(Float a, Float b, Float weight) { return a + weight * (b - a); }
 
 /// Bit n of `corner` takes the step on axis n.
 CUBRICK_INLINE const std::byte* corner_of(const std::byte* first, const Index3& step, int corner) {
@@ -36,7 +26,7 @@ template <class Real> struct Corners {
     Corners corners{{}, weights};
     CUBRICK_UNROLL
     for (int corner = 0; corner < 8; ++corner) {
-      corners.values[corner] = load_as<Real, T>(corner_of(first, step, corner));
+      corners.values[corner] = static_cast<Real>(Voxels<T>::load(corner_of(first, step, corner)));
     }
     return corners;
   }
@@ -45,15 +35,6 @@ template <class Real> struct Corners {
     const Real near = blend(blend(values[0], values[1], weights.x), blend(values[2], values[3], weights.x), weights.y);
     const Real far = blend(blend(values[4], values[5], weights.x), blend(values[6], values[7], weights.x), weights.y);
     return blend(near, far, weights.z);
-  }
-
-  /// At the cell's centre, in values a voxel.
-  [[nodiscard]] CUBRICK_INLINE Vec3<Real> gradient() const {
-    const Real* v = values;
-    return Vec3<Real>{(v[1] - v[0]) + (v[3] - v[2]) + (v[5] - v[4]) + (v[7] - v[6]),
-                      (v[2] - v[0]) + (v[3] - v[1]) + (v[6] - v[4]) + (v[7] - v[5]),
-                      (v[4] - v[0]) + (v[5] - v[1]) + (v[6] - v[2]) + (v[7] - v[3])} *
-           Real{0.25};
   }
 };
 

@@ -1,8 +1,11 @@
+#include "render/ray.hpp"
 #include "support/field.hpp"
 #include "support/files.hpp"
 #include "support/images.hpp"
 #include "support/random.hpp"
 #include "support/sources.hpp"
+
+#include <hwy/targets.h>
 
 #include <cmath>
 
@@ -167,6 +170,42 @@ TEST_P(Rendering, EveryScanShowsSomethingWithNoOptions) {
 }
 
 ON_EACH_DEVICE(Rendering);
+
+/// Casts the rays one by one, as a GPU's threads do, and leaps over nothing.
+template <class T> Image render_ray_by_ray(const VolumeView& view, const RenderOptions& options) {
+  using namespace rendering;
+  const rendering::Scene scene(view.info, options);
+  std::vector<ToneRange> cubes(product(cubes_in(view.info.size)), {-INFINITY, INFINITY});
+  Image image{options.width, options.height, Buffer<Rgb>(host(), std::size_t{1} * options.width * options.height)};
+  const RayCaster<Reader<T>, OneLane> caster(
+      scene, {view, 0, {0, view.info.size.z}, cubes.data(), nullptr, image.pixels.data()}, Reader<T>(scene.transfer));
+  for (std::int64_t call = 0; call < caster.calls(); ++call) {
+    caster(call);
+  }
+  return image;
+}
+
+TEST(InstructionSets, AllDrawWhatSingleRaysDo) {
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    auto field = blobs<float>({45, seed == 7 ? 1 : 33, 26});
+    field[{12, 0, 13}] = NAN;
+    RenderOptions options{seed < 2 ? RenderMode::maximum : RenderMode::shaded, 37, 29, random.between(0, 360),
+                          random.between(-90, 90)};
+    options.window = seed < 4 ? std::optional(ValueRange{5, 100}) : std::nullopt;
+    for (int stop = 0; stop < 6 && !options.window; ++stop) {
+      const auto level = [&] { return static_cast<std::uint8_t>(random.below(256)); };
+      options.transfer.push_back({16.0 * stop, {level(), level(), level()}, stop % 3 * random.between(0, 0.45)});
+    }
+    const HostImage due = render_ray_by_ray<float>(field.view(), options);
+    EXPECT_GT(due.lit_share(), 0.005);
+    for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+      hwy::SetSupportedTargetsForTest(target);
+      EXPECT_LE(difference(render(host(), field.view(), options), due), 1) << hwy::TargetName(target) << ' ' << seed;
+    }
+    hwy::SetSupportedTargetsForTest(0);
+  }
+}
 
 } // namespace
 } // namespace cubrick::test
