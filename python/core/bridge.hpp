@@ -34,6 +34,16 @@ template <class... Traits> Device device_of(const nb::ndarray<Traits...>& array)
                                                                                     : Device::cpu();
 }
 
+template <class T> std::span<const T> rows_in(const auto& numbers) {
+  return {reinterpret_cast<const T*>(numbers.data()), numbers.nbytes() / sizeof(T)};
+}
+
+/// CuPy divides a negative stride as if it were unsigned, which wrapping undoes.
+inline std::vector<std::int64_t> byte_strides_of(const Input& array) {
+  const auto in_bytes = [&](std::uint64_t stride) { return static_cast<std::int64_t>(stride * array.itemsize()); };
+  return {std::from_range, std::span(array.stride_ptr(), array.ndim()) | std::views::transform(in_bytes)};
+}
+
 template <class Work> auto without_gil(Work work) {
   const GilReleased released;
   return work();
@@ -73,6 +83,7 @@ template <class T> nb::object export_buffer(Buffer<T> buffer, std::vector<std::s
 void bind_devices(nb::module_& module);
 void bind_volumes(nb::module_& module);
 void bind_live_volumes(nb::module_& module);
+void bind_bricks(nb::module_& module);
 void bind_extraction(nb::module_& module);
 void bind_certificates(nb::module_& module);
 void bind_hash_maps(nb::module_& module);

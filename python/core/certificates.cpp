@@ -26,10 +26,6 @@ struct SharedSet {
   }
 };
 
-template <class T> std::span<const T> rows_in(const auto& numbers) {
-  return {reinterpret_cast<const T*>(numbers.data()), numbers.nbytes() / sizeof(T)};
-}
-
 /// Gives some members of the results as arrays.
 template <class Result, class Ask, class... Members>
 nb::tuple answer(const SharedSet& set, const Dense<double>& queries, Ask ask, Members Result::*... members) {
@@ -60,6 +56,21 @@ template <class Ask> nb::tuple judge(const SharedSet& set, const Dense<double>& 
   return answer(set, queries, ask, &V::certified, &V::reach, &V::region, &V::face, &V::vertex, &V::version);
 }
 
+template <class T> nb::object export_table(std::vector<T> rows, std::size_t width) {
+  const auto owner = std::make_shared<std::vector<T>>(std::move(rows));
+  const std::size_t count = std::span(*owner).size_bytes() / sizeof(double) / width;
+  return export_array({owner->data(), {count, width}, {}, nb::dtype<double>(), Device::cpu()}, owner);
+}
+
+nb::object read_queries(const Path& path, const std::string& kind, int dimension) {
+  if (kind == "motions") {
+    return export_table(without_gil([&] { return read_motions(path); }), sizeof(Motion) / sizeof(double));
+  }
+  const bool has_ends = kind == "segments";
+  return export_table(without_gil([&] { return (has_ends ? read_segments : read_points)(path, dimension); }),
+                      std::size_t{has_ends ? 2U : 1U} * dimension);
+}
+
 void bind_shapes(nb::module_& module) {
   nb::class_<Region>(module, "Region")
       .def("__init__",
@@ -80,11 +91,15 @@ void bind_shapes(nb::module_& module) {
              new (self) Scene{
                  parts, {std::from_range, rows_in<Cylinder>(cylinders)}, {std::from_range, rows_in<Vec3d>(points)}};
            })
+      .def_prop_ro(
+          "is_empty",
+          [](const Scene& self) { return self.parts.empty() && self.cylinders.empty() && self.points.empty(); })
       .def_rw("point_radius", &Scene::point_radius);
   module.def("read_regions", read_regions, WithoutGil());
   module.def(
       "write_regions", [](const Path& path, const std::vector<Region>& regions) { write_regions(path, regions); },
       WithoutGil());
+  module.def("read_queries", read_queries);
   module.def("read_parts", read_parts, WithoutGil());
   module.def("read_scene", read_scene, WithoutGil());
   module.def("is_scene_file", is_scene_file, WithoutGil());
@@ -96,9 +111,8 @@ struct Wish {
   std::vector<Vec3d> seeds;
   GrowOptions options;
 
-  template <class Grower> [[nodiscard]] auto grant(Grower& grower) const {
-    Growth growth = seeds.empty() ? grower.grow(count, options) : grower.grow(std::span(seeds), options);
-    return std::pair(std::move(growth.regions), std::move(growth.blocked));
+  template <class Grower> [[nodiscard]] Growth grant(Grower& grower) const {
+    return seeds.empty() ? grower.grow(count, options) : grower.grow(std::span(seeds), options);
   }
 };
 
@@ -132,7 +146,13 @@ void bind_growing(nb::module_& module) {
             new (self) Obstacles(context, volume.hold().source, occupied, monitor_for(Py_None));
           },
           WithoutGil())
-      .def("grow", [](const Obstacles& self, const Wish& wish) { return wish.grant(self); }, WithoutGil());
+      .def("grow", [](const Obstacles& self, const Wish& wish, SharedSet& into) {
+        return into.change(into.own, [&](CertSet& set) {
+          Growth growth = wish.grant(self);
+          set.insert(growth.regions);
+          return std::move(growth.blocked);
+        });
+      });
 }
 
 void bind_sets(nb::module_& module) {
@@ -163,7 +183,7 @@ void bind_sets(nb::module_& module) {
            })
       .def("grow",
            [](SharedSet& self, const Wish& wish) {
-             return self.change(self.live, [&](LiveCertSet& set) { return wish.grant(set); });
+             return self.change(self.live, [&](LiveCertSet& set) { return wish.grant(set).blocked; });
            })
       .def("update",
            [](SharedSet& self, const VolumeHandle& snapshot) {

@@ -1,36 +1,8 @@
 #include "bridge.hpp"
 
-#include <cubrick/ipc.hpp>
-
 namespace cubrick::python {
-namespace {
-
-void bind_bricks(nb::module_& module) {
-  module.def(
-      "export_brick",
-      [](const Context& context, const VolumeHandle& volume) {
-        const auto brick = without_gil([&] { return std::make_shared<IpcBrick>(context, volume.hold().source); });
-        const auto& handle = brick->handle().bytes;
-        return std::pair(new VolumeHandle(Volume::borrow(brick->view()), brick),
-                         nb::bytes(handle.data(), handle.size()));
-      },
-      nb::rv_policy::take_ownership);
-  module.def("import_brick",
-             [](const Context& context, const nb::bytes& bytes, std::uint64_t offset, const VolumeInfo& info) {
-               IpcHandle handle;
-               if (bytes.size() != handle.bytes.size()) {
-                 throw InvalidArgument("a handle has 64 bytes");
-               }
-               std::copy_n(bytes.c_str(), bytes.size(), handle.bytes.begin());
-               const auto brick = without_gil([&] { return std::make_shared<ImportedBrick>(context, handle, offset); });
-               return new VolumeHandle(Volume::borrow(brick->view(info)), brick);
-             });
-}
-
-} // namespace
 
 void bind_live_volumes(nb::module_& module) {
-  bind_bricks(module);
   nb::class_<Publisher>(module, "Publisher")
       .def(
           "__init__",

@@ -56,7 +56,11 @@ Monitor monitor_for(nb::handle progress) {
 
 nb::object export_array(const Exported& array, VolumeHandle::Owner owner) {
   const nb::capsule keeper(new Keeper{std::move(owner), array.device}, [](void* pointer) noexcept {
+    std::optional<GilReleased> released; // The GPU may be waiting for a callback into Python.
     const std::unique_ptr<Keeper> ending(static_cast<Keeper*>(pointer));
+    if (ending->device.is_cuda()) {
+      released.emplace();
+    }
     try {
       finish_device_work(ending->device); // A consumer's stream may still read it.
     } catch (const Error&) {              // NOLINT(bugprone-empty-catch): a lost device runs nothing
@@ -92,6 +96,7 @@ NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param)
   bind_devices(module);
   bind_volumes(module);
   bind_live_volumes(module);
+  bind_bricks(module);
   bind_extraction(module);
   bind_certificates(module);
   bind_hash_maps(module);

@@ -41,10 +41,11 @@ MutableVolumeView view_of_array(const Input& array, bool by_stride) {
   if (array.ndim() != 3) {
     throw InvalidArgument("a volume has 3 axes, and this array has " + std::to_string(array.ndim()));
   }
+  const std::vector<std::int64_t> strides = byte_strides_of(array);
   std::array axes{2, 1, 0};
   if (by_stride) {
     std::ranges::stable_sort(axes, {}, [&](int axis) {
-      return array.shape(axis) > 1 && array.stride(axis) != 0 ? std::abs(array.stride(axis)) : INT64_MAX;
+      return array.shape(axis) > 1 && strides[axis] != 0 ? std::abs(strides[axis]) : INT64_MAX;
     });
   }
   const auto along = [&](const std::int64_t* numbers) {
@@ -55,8 +56,7 @@ MutableVolumeView view_of_array(const Input& array, bool by_stride) {
     info.index_to_world.rows.at(axes.at(axis)).at(axis) = 1;
   }
   info.validate();
-  return {info, static_cast<std::byte*>(const_cast<void*>(array.data())),
-          along(array.stride_ptr()) * voxel_bytes(info.type), device_of(array)};
+  return {info, static_cast<std::byte*>(const_cast<void*>(array.data())), along(strides.data()), device_of(array)};
 }
 
 /// Slowest axis first.
@@ -222,6 +222,16 @@ void bind_volumes(nb::module_& module) {
                                held.owner);
           },
           nb::arg().none())
+      .def(
+          "fetch",
+          [](const VolumeHandle& self, const Context& context, const std::optional<Corners>& box) {
+            const VolumeHandle::Held held = self.hold();
+            const VolumeView part = held.memory().cropped(box_of(box).value_or(Box{{}, self.info().size}));
+            const auto fetched = std::make_shared<Volume>(context.host(), part.info);
+            without_gil([&] { copy(context, part, fetched->modify()); });
+            return export_view(fetched->view(), false, fetched);
+          },
+          nb::arg(), nb::arg().none())
       .def(
           "load",
           [](const VolumeHandle& self, const Context& context, nb::handle progress) {

@@ -5,8 +5,9 @@ NumPy, PyTorch, CuPy and JAX arrays go in and come out without a copy. Work runs
 """
 
 from ._arrays import DeviceArray
+from ._bricks import BrickBatch
 from ._certs import Body, CertSet, LiveCertSet, Locations, Obstacles, Region, Verdicts
-from ._context import Context
+from ._context import Context, release_cached_memory
 from ._core import DeviceInfo, devices
 from ._core import version as __version__
 from ._errors import (
@@ -34,6 +35,7 @@ from ._volume import Volume
 # `open` and `slice` are left out, so that `import *` hides no builtin.
 __all__ = [
     "Body",
+    "BrickBatch",
     "CertSet",
     "Chunk",
     "Context",
@@ -72,6 +74,7 @@ __all__ = [
     "oblique_slice",
     "open_raw",
     "publish",
+    "release_cached_memory",
     "render",
     "sample",
     "save",

@@ -40,7 +40,8 @@ class DeviceArray:
         if copy is False:
             raise InvalidArgument("an array on a GPU reaches NumPy only as a copy")
         values = np.asarray(shared_context(self.device)._native.carry(self._exported), dtype)
-        values.flags.writeable = bool(copy)  # So that a write is not lost unnoticed.
+        if not copy:
+            values.flags.writeable = False  # So that a write is not lost unnoticed.
         return values
 
     def __len__(self) -> int:
@@ -70,13 +71,40 @@ def type_name(array: Array) -> str:
     return str(array.dtype).removeprefix("torch.")
 
 
+def on_its_device(array: Array) -> contextlib.AbstractContextManager[object]:
+    """PyTorch and CuPy work on the current device's stream, wherever the array is."""
+    scope: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
+    match framework_of(array):
+        case "torch":
+            scope = sys.modules["torch"].cuda.device_of(array)
+        case "cupy":
+            scope = array.device
+    return scope
+
+
+def countable(array: Array) -> Array:
+    """The array, or a copy on the host if it cannot find its own extremes."""
+    match framework_of(array):
+        case "torch" if type_name(array) in ("uint16", "uint32", "uint64"):
+            return array.cpu().numpy()
+        case "":
+            return np.asarray(array)
+    return array
+
+
+def extremes(array: Array) -> tuple[int, int]:
+    with on_its_device(array):
+        return int(array.min()), int(array.max())
+
+
 def converted(array: Array, name: str) -> Array:
     """Dense, and of that type. The framework makes any copy, on its own device and stream."""
     match framework_of(array):
         case "torch":
             return array.to(getattr(sys.modules["torch"], name)).contiguous()
         case "cupy":
-            return array.astype(name, order="C", copy=False)
+            with on_its_device(array):
+                return array.astype(name, order="C", copy=False)
         case "numpy":
             return np.asarray(array, name, order="C")
         case "jax" if name.endswith("32"):
@@ -111,7 +139,7 @@ def handed_over(array: Array, context: Context) -> Any:
     if isinstance(array, np.ndarray):
         return array
     stream = context._native.stream if context.device == device_of(array) else DEFAULT_STREAM
-    with sys.modules["torch"].cuda.device_of(array) if framework_of(array) == "torch" else contextlib.nullcontext():
+    with on_its_device(array):
         return array.__dlpack__(stream=stream)
 
 
@@ -153,10 +181,12 @@ def require_fit(numbers: Array, dtype: np.dtype[Any], what: str) -> None:
     """Integers must keep their values."""
     if dtype.kind == "f" or 0 in numbers.shape:
         return
-    with np.errstate(invalid="ignore"):
+    numbers = countable(numbers)
+    with np.errstate(invalid="ignore"), on_its_device(numbers):
         if "int" not in type_name(numbers) and not (numbers.reshape(-1) % 1 == 0).all():
             raise InvalidArgument(f"the {what} are not all whole numbers")
-    if int(numbers.min()) < np.iinfo(dtype).min or int(numbers.max()) > np.iinfo(dtype).max:
+    least, most = extremes(numbers)
+    if least < np.iinfo(dtype).min or most > np.iinfo(dtype).max:
         raise InvalidArgument(f"the {what} do not all fit {dtype}")
 
 

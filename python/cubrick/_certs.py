@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _files
-from ._arrays import Array, exact_framework, given_back, rows_of, within_reach
+from ._arrays import Array, framework_of, given_back, rows_of, within_reach
 from ._context import Context, Device, context_for, is_second
 from ._errors import InvalidArgument
 from ._volume import Path, Volume, VolumeLike, ready
 
+PATHS = (str, os.PathLike)
+NO_POINTS = np.empty((0, 3))
 Bounds = tuple[Sequence[float], Sequence[float]] | None
+Seeds = int | Path | ArrayLike
 
 
 class Region(NamedTuple):
@@ -68,10 +71,23 @@ def parts_of(parts: Iterable[ArrayLike], radius: ArrayLike) -> list[_core.Convex
     return [_core.Convex(rows_of(part, (3,), "vertices"), size) for part, size in zip(arrays, radii, strict=True)]
 
 
-def wish_for(seeds: int | ArrayLike, bounds: Bounds, reach: float, random_seed: int) -> _core.Wish:
-    if isinstance(seeds, int | np.integer):
-        return _core.Wish(int(seeds), np.empty((0, 3)), bounds, reach, random_seed)
-    return _core.Wish(0, rows_of(np.asarray(seeds), (3,), "seeds"), bounds, reach, random_seed)
+def scene_of(
+    parts: Iterable[ArrayLike] | None, radius: ArrayLike, cylinders: ArrayLike | None, points: ArrayLike | None
+) -> _core.Scene | None:
+    if parts is None and cylinders is None and points is None:
+        return None
+    return _core.Scene(
+        parts_of(() if parts is None else parts, radius),
+        rows_of(np.asarray(() if cylinders is None else cylinders), (7,), "cylinders"),
+        rows_of(np.asarray(() if points is None else points), (3,), "points"),
+    )
+
+
+def wish_for(seeds: Seeds, bounds: Bounds, reach: float, random_seed: int) -> _core.Wish:
+    if isinstance(seeds, (int, np.integer)):
+        return _core.Wish(int(seeds), NO_POINTS, bounds, reach, random_seed)
+    points = _core.read_queries(seeds, "points", 3) if isinstance(seeds, PATHS) else np.asarray(seeds)
+    return _core.Wish(0, rows_of(points, (3,), "seeds"), bounds, reach, random_seed)
 
 
 def occupied_by(level: float | None, inside: str) -> _core.Occupied:
@@ -85,10 +101,10 @@ class Body:
     """
 
     def __init__(self, parts: Path | Iterable[ArrayLike], radius: ArrayLike = 0) -> None:
-        is_file = isinstance(parts, str | os.PathLike)
+        is_file = isinstance(parts, PATHS)
         if is_file and np.any(radius):
             raise InvalidArgument("a file's parts take no radius: query with a clearance")
-        convex = _core.read_parts(parts) if isinstance(parts, str | os.PathLike) else parts_of(parts, radius)
+        convex = _core.read_parts(parts) if isinstance(parts, PATHS) else parts_of(parts, radius)
         self._native, self._parts = _core.Body(convex), len(convex)
 
     def __repr__(self) -> str:
@@ -108,19 +124,18 @@ class Obstacles:
         *,
         level: float | None = None,
         inside: str = "above",
-        parts: Iterable[ArrayLike] = (),
+        parts: Iterable[ArrayLike] | None = None,
         radius: ArrayLike = 0,
-        cylinders: ArrayLike = (),
-        points: ArrayLike = (),
+        cylinders: ArrayLike | None = None,
+        points: ArrayLike | None = None,
         point_radius: float = 0,
         device: Device = None,
     ) -> None:
-        convex, cloud = parts_of(parts, radius), rows_of(np.asarray(points), (3,), "points")
-        rods = rows_of(np.asarray(cylinders), (7,), "cylinders")
-        if (source is None) != bool(convex or len(rods) or len(cloud)):
+        scene = scene_of(parts, radius, cylinders, points)
+        scene = None if scene is None or scene.is_empty else scene
+        if (source is None) == (scene is None):
             raise InvalidArgument("give either a file or a volume, or parts, cylinders and points")
-        scene = _core.Scene(convex, rods, cloud) if source is None else None
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, PATHS):
             scene, source = (
                 (_core.read_scene(source), None) if _core.is_scene_file(source) else (None, _files.open(source))
             )
@@ -134,14 +149,10 @@ class Obstacles:
             self._context = context_for(device, "cpu")
             self._native = _core.Obstacles(self._context._native, scene)
 
-    def grow(
-        self, seeds: int | ArrayLike, *, bounds: Bounds = None, reach: float = math.inf, random_seed: int = 0
-    ) -> "CertSet":
-        """So many free regions, or one around each of (n, 3) points. Its `blocked` lists the seeds without one."""
-        regions, blocked = self._native.grow(wish_for(seeds, bounds, reach, random_seed))
+    def grow(self, seeds: Seeds, *, bounds: Bounds = None, reach: float = math.inf, random_seed: int = 0) -> "CertSet":
+        """So many free regions, or one around each point of an array or a table. `blocked` lists seeds without one."""
         certs = CertSet(device=self._context)
-        certs._native.insert(regions)
-        certs.blocked = blocked
+        certs.blocked = self._native.grow(wish_for(seeds, bounds, reach, random_seed), certs._native)
         return certs
 
     def __repr__(self) -> str:
@@ -149,13 +160,18 @@ class Obstacles:
 
 
 class Certificates:
-    """The queries of both kinds of set. They say "inside" or "certified" only where exact arithmetic would."""
+    """The queries of both kinds of set. They say "inside" or "certified" only where exact arithmetic would.
+
+    Queries are an array, or a table in a text or .npy file.
+    """
 
     dimension: int
     _context: Context
     _native: _core.CertSet
 
     def _queries(self, array: Array, row: tuple[int, ...], what: str) -> Array:
+        if isinstance(array, PATHS):
+            array = _core.read_queries(array, what, self.dimension)
         return within_reach(rows_of(array, row, what), self._context, what)
 
     def locate(self, points: Array, *, clearance: float = 0) -> Locations:
@@ -192,7 +208,9 @@ class Certificates:
 def columns_like(queries: Array, columns: tuple[Array, ...]) -> Iterable[Array]:
     if type(queries) is np.ndarray:
         return columns
-    return [given_back(column, exact_framework(queries)) for column in columns]
+    framework = framework_of(queries)
+    # JAX takes no strided array, and would round these.
+    return [given_back(column, "numpy" if framework == "jax" else framework) for column in columns]
 
 
 class CertSet(Certificates):
@@ -205,15 +223,12 @@ class CertSet(Certificates):
         self, regions: Path | Iterable[RegionLike] = (), *, dimension: int = 3, device: Device = "cpu"
     ) -> None:
         """Any region overrides `dimension`."""
-        natives = (
-            _core.read_regions(regions)
-            if isinstance(regions, str | os.PathLike)
-            else list(map(region_to_native, regions))
-        )
+        natives = _core.read_regions(regions) if isinstance(regions, PATHS) else list(map(region_to_native, regions))
         self.dimension = natives[0].dimension if natives else dimension
         self._context = context_for(device, "cpu")
         self._native = _core.CertSet(self._context._native, self.dimension)
-        self._native.insert(natives)
+        if natives:
+            self._native.insert(natives)
 
     def insert(self, A: ArrayLike, b: ArrayLike) -> None:
         """Adds the region A x <= b."""
@@ -242,11 +257,9 @@ class LiveCertSet(Certificates):
         self._context, voxels, _ = ready(snapshot, device)
         self._native = _core.CertSet(self._context._native, voxels, occupied_by(level, inside))
 
-    def grow(
-        self, seeds: int | ArrayLike, *, bounds: Bounds = None, reach: float = math.inf, random_seed: int = 0
-    ) -> list[int]:
+    def grow(self, seeds: Seeds, *, bounds: Bounds = None, reach: float = math.inf, random_seed: int = 0) -> list[int]:
         """Adds regions as `Obstacles.grow` makes them, and returns the seeds that got none."""
-        return self._native.grow(wish_for(seeds, bounds, reach, random_seed))[1]
+        return self._native.grow(wish_for(seeds, bounds, reach, random_seed))
 
     def update(self, snapshot: Volume) -> list[int]:
         """Drops the regions that newly occupied voxels touch, and returns the indices that they had."""

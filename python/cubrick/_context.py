@@ -36,7 +36,20 @@ class Context:
 
 
 Device = Context | str | None
-shared_context = functools.cache(Context)
+shared_contexts: dict[str, Context] = {}
+
+
+@functools.cache
+def shared_context(name: str) -> Context:
+    """One for each device, whatever it is called."""
+    context = Context(name)
+    return shared_contexts.setdefault(context.device, context)
+
+
+def release_cached_memory() -> None:
+    """Gives back the freed memory that calls without a `Context` keep for reuse, so that a framework can have it."""
+    for context in list(shared_contexts.values()):
+        context.release_cached_memory()
 
 
 def context_for(device: Device, otherwise: str) -> Context:

@@ -10,16 +10,20 @@ from ._errors import FileError
 from ._volume import Path, Progress, Volume, VolumeLike, as_volume, describe, ready, wrap
 
 
+def open_natively(path: Path, frame: int | None) -> _core.Voxels:
+    try:
+        return _core.open_volume(path, frame)
+    except FileError:
+        os.stat(path)  # For Python's own FileNotFoundError.
+        raise
+
+
 def open(path: Path, *, frame: int | None = None) -> Volume:
     """Reads only the header of a NIfTI, NRRD, MetaImage, TIFF or NumPy file, or of a folder of slices.
 
     Jobs stream its voxels, so it may be larger than memory. A series needs a `frame`.
     """
-    try:
-        return wrap(_core.open_volume(path, frame))
-    except FileError:
-        os.stat(path)  # For Python's own FileNotFoundError.
-        raise
+    return wrap(open_natively(path, frame))
 
 
 def open_raw(path: Path, shape: Sequence[int], dtype: DTypeLike, *, offset: int = 0, spacing: ArrayLike = 1) -> Volume:
@@ -30,7 +34,7 @@ def open_raw(path: Path, shape: Sequence[int], dtype: DTypeLike, *, offset: int 
 
 def load(path: Path, *, frame: int | None = None, device: Device = "cpu", progress: Progress = None) -> Volume:
     """Reads such a file whole."""
-    return wrap(open(path, frame=frame)._native.load(context_for(device, "cpu")._native, progress))
+    return wrap(open_natively(path, frame).load(context_for(device, "cpu")._native, progress))
 
 
 def save(path: Path, volume: VolumeLike, *, device: Device = None, progress: Progress = None) -> None:

@@ -8,7 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._arrays import Array, converted, device_of, framework_of, given_back, handed_over, plain, type_name
+from ._arrays import (
+    Array,
+    converted,
+    countable,
+    device_of,
+    extremes,
+    framework_of,
+    given_back,
+    handed_over,
+    plain,
+    type_name,
+)
 from ._context import Context, Device, context_for, is_second
 from ._errors import InvalidArgument
 
@@ -35,7 +46,7 @@ def as_voxels(array: Array) -> Array:
         return array.astype(dtype) if is_numpy else array
     if dtype.kind not in "iuf" or dtype.itemsize > 8:
         raise InvalidArgument(f"voxels are booleans, integers or floats of up to 64 bits, not {dtype}")
-    if dtype.kind != "f" and 0 not in array.shape and max(int(array.max()), -int(array.min())) > 2**53:
+    if dtype.kind != "f" and 0 not in array.shape and max(map(abs, extremes(countable(array)))) > 2**53:
         raise InvalidArgument("these 64-bit integers are past 2**53, where float64 would round them")
     return converted(array, "float32" if dtype.itemsize == 2 else "float64")
 
@@ -45,6 +56,11 @@ def is_alias(voxels: Array, array: Array) -> bool:
     if isinstance(array, np.ndarray):
         return voxels is array
     return hasattr(array, "dtype") and type_name(voxels) == type_name(array)
+
+
+def can_write(voxels: Array) -> bool:
+    is_mutable = voxels.flags.writeable if isinstance(voxels, np.ndarray) else framework_of(voxels) in ("torch", "cupy")
+    return bool(is_mutable) and type_name(voxels) != "bool"
 
 
 def describe(
@@ -117,8 +133,7 @@ class Volume:
     def _borrow(self, array: Array, geometry: _core.Info | None) -> None:
         self._framework = framework_of(array)
         self._lender = voxels = as_voxels(array)
-        is_writable = voxels.flags.writeable if isinstance(voxels, np.ndarray) else self._framework in ("torch", "cupy")
-        is_writable = is_writable and type_name(voxels) != "bool" and is_alias(voxels, array)
+        is_writable = can_write(voxels) and is_alias(voxels, array)
         self._native = _core.borrow(handed_over(voxels, context_for(None, device_of(voxels))), is_writable, geometry)
 
     @functools.cached_property
@@ -176,17 +191,13 @@ class Volume:
         """The origin and size of each brick that has changed."""
         return self._native.changed_since(version)
 
-    def _look(self, box: Box | None) -> Array:
-        ready(self, None)
-        return given_back(self._native.look(box), "")
-
     def _export(self, box: Box | None, *within: Any) -> Array:
         """An index, which only the CPU takes, is one within the box."""
-        if not self._native.is_writable:
-            array = self._look(box)
-        else:
-            array = given_back(ready(self, None)[1].modify(box), "")
-            self._is_lent_on_gpu = not isinstance(array, np.ndarray)
+        context, native, _ = ready(self, None)
+        if self._lender is not None and context.device != "cpu":
+            context._native.finish()  # Its consumer's stream does not wait for its producer's.
+        array = given_back(native.modify(box) if native.is_writable else native.look(box), "")
+        self._is_lent_on_gpu = native.is_writable and not isinstance(array, np.ndarray)
         array = array[within[0]] if within else array
         if self._is_edit and isinstance(array, np.ndarray):
             self._handed_out = self._handed_out or weakref.WeakValueDictionary()
@@ -194,8 +205,9 @@ class Volume:
         return array
 
     def _values(self, box: Box | None) -> NDArray[Any]:
-        """A read-only copy on the host."""
-        values = np.asarray(self._look(box))
+        """Read-only and on the host, and a copy unless they are there already."""
+        context, native, _ = ready(self, None)
+        values = np.asarray(native.look(box) if self._is_plain_on_host else native.fetch(context._native, box))
         if self.scale != (1, 0):
             values = values.astype(float) * self.scale[0] + self.scale[1]
             values.flags.writeable = False

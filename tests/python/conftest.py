@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -44,3 +45,18 @@ def ball():
     """The depth within a ball of radius 8 around (10.3, 15.3, 20.3)."""
     z, y, x = np.indices((24, 30, 40))
     return (8 - np.sqrt((z - 10.3) ** 2 + (y - 15.3) ** 2 + (x - 20.3) ** 2)).astype("float32")
+
+
+@pytest.fixture
+def interrupted():
+    """Has a call get Ctrl-C's handler run, once it has used 20 ms."""
+
+    def run(call):
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+        with pytest.raises(KeyboardInterrupt):
+            call()
+
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    yield run
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    signal.signal(signal.SIGVTALRM, before)

@@ -223,3 +223,18 @@ def test_importing_touches_no_driver_and_no_framework():
     )
     subprocess.run([sys.executable, "-c", code], check=True)
     assert cubrick.devices()[0].kind == "cpu"
+
+
+def test_each_device_has_one_default_context(device):
+    from cubrick._context import shared_context
+
+    volume = cubrick.Volume(np.zeros((2, 2, 2))).to(device)
+    assert shared_context(device) is shared_context(volume.device)
+    cubrick.release_cached_memory()
+    assert_array_equal(volume[:, 0, 0], 0)
+
+
+def test_numpy_copies_a_strided_device_array():
+    exported = cubrick._core.for_any_dlpack(np.arange(8)[::2])
+    copied = np.array(cubrick.DeviceArray(exported))
+    assert copied.flags.writeable and copied.tolist() == [0, 2, 4, 6]

@@ -67,3 +67,21 @@ def test_live_regions_give_way_to_new_voxels(device):
 def test_regions_avoid_a_cylinder(device):
     certs = cubrick.Obstacles(cylinders=[[0, 0, -1, 0, 0, 1, 1]], device=device).grow([[0.9, 0.9, 0], [0.6, 0.6, 0]])
     assert (certs.blocked, certs.locate([[0.75, 0.75, 0], [0.7, 0.7, 0]]).region.tolist()) == ([1], [0, -1])
+
+
+def test_queries_and_seeds_come_from_tables(device, tmp_path):
+    certs = cubrick.CertSet([box([0, 0, 0], [4, 4, 4])], device=device)
+    (points := tmp_path / "a b.CSV").write_bytes(b"\xef\xbb\xbfx;y;z\r\n2;2;2\r\n\r\n0;0;-0.5\r\n")
+    assert certs.locate(points).region.tolist() == [0, -1]
+    assert cubrick.Obstacles(parts=[CUBE], device=device).grow(str(points)).blocked == [1]
+    np.savetxt(table := tmp_path / "a.txt", [[1, 1, 1, 7, 1, 1]])
+    assert_allclose(certs.cover(table).reach, 0.5)
+    with pytest.raises(OSError, match="a.txt"):
+        certs.certify(cubrick.Body(CUBE), table)
+    np.savetxt(table, np.reshape(slide([2, 2, 2], [6, 2, 2]), (1, 14)))
+    assert_allclose(certs.certify(cubrick.Body(CUBE), table).reach, 0.25, atol=1e-4)
+
+
+def test_growing_obeys_ctrl_c(ball, interrupted):
+    obstacles = cubrick.Obstacles(ball, level=0)
+    interrupted(lambda: obstacles.grow(np.ones((2_000_000, 3))))

@@ -43,3 +43,17 @@ def test_no_integer_is_changed_on_its_way_in():
     assert len(table) == 3
     with pytest.raises(ValueError, match="float32"):
         cubrick.HashMap("float32", "int32")
+
+
+def test_one_maps_items_go_into_a_map_of_wider_types(device):
+    narrow, wide = cubrick.HashMap("uint32", "int32", device=device), cubrick.HashMap("int64", "int64", device=device)
+    narrow.insert([1, 2**32 - 1], [-5, 6])
+    wide.insert(*narrow.items())
+    assert wide.find([2**32 - 1, 1])[0].tolist() == [6, -5]
+
+
+def test_it_obeys_ctrl_c_and_keeps_what_is_done(interrupted):
+    table, keys = cubrick.HashMap("int32", "int32"), np.zeros(2**28, "int32")
+    keys[-1] = 1
+    interrupted(lambda: table.insert(keys, keys))
+    assert len(table) == 1

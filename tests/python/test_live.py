@@ -115,7 +115,7 @@ def test_another_program_meshes_what_pytorch_writes_on_a_side_stream(device, bui
         "--follow",
         "--json",
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as mesher:
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as mesher, live:
         mesher.stdout.readline()
         for version in range(2, 200):
             with live.edit() as volume, torch.cuda.stream(stream):
@@ -142,3 +142,18 @@ def test_work_waits_for_the_producers_stream(device, ball):
             torch.cuda._sleep(100_000_000)
             tensor.copy_(source)
             assert cubrick.value_range(given) == (ball.min(), ball.max())
+
+
+def test_a_borrowed_volume_is_exported_after_its_producers_work(device, ball):
+    torch = pytest.importorskip("torch")
+    if device == "cpu":
+        pytest.skip("the CPU has no streams")
+    source, tensor = torch.tensor(ball, device=device), torch.zeros(ball.shape, device=device)
+    volume = cubrick.Volume(tensor)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(100_000_000)
+        tensor.copy_(source)
+        stored = volume.stored
+    with torch.cuda.stream(torch.cuda.Stream()):
+        assert_array_equal(torch.from_dlpack(stored).cpu(), ball)
