@@ -95,6 +95,8 @@ cubrick_status cubrick_context_create(cubrick_device device, uint64_t budget, cu
 cubrick_status cubrick_context_create_on_stream(cubrick_device device, void* stream, uint64_t budget,
                                                 cubrick_context** context);
 cubrick_status cubrick_context_memory_use(const cubrick_context* context, cubrick_memory_use* use);
+/* Gives back the scratch and the freed memory that it keeps for reuse. */
+cubrick_status cubrick_context_release_cached_memory(const cubrick_context* context);
 void cubrick_context_destroy(cubrick_context* context);
 
 /* Volumes */

@@ -110,4 +110,8 @@ cubrick_status cubrick_context_memory_use(const cubrick_context* context, cubric
   });
 }
 
+cubrick_status cubrick_context_release_cached_memory(const cubrick_context* context) {
+  return guarded([&] { CUBRICK_GIVEN(context).release_cached_memory(); });
+}
+
 void cubrick_context_destroy(cubrick_context* context) { delete context; }

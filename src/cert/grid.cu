@@ -171,11 +171,24 @@ GridPlan plan_for(const Context& context, const Buffer<double>& boxes, std::uint
   return GridPlan::of(kept, dimension);
 }
 
+/// A GPU sets the largest stack aside for every thread that it can hold, outside any budget. That of up to 8 dimensions
+/// fits what it has set aside anyway.
+template <int kDimension>
+void find_boxes(const Context& context, const Faces<kDimension>& faces, double extent, Buffer<double>& boxes) {
+  constexpr int few = 8;
+  if (kDimension == kAnyDimension && faces.dimension.count() <= few) {
+    const Faces<-few> of_few{{faces.dimension.count()}, faces.given, faces.unit, faces.starts};
+    for_each(context, std::ssize(boxes), FindSide<-few>{of_few, extent, boxes.data()});
+  } else {
+    for_each(context, std::ssize(boxes), FindSide<kDimension>{faces, extent, boxes.data()});
+  }
+}
+
 template <int kDimension>
 Index build(const Context& context, const Faces<kDimension>& faces, std::uint32_t regions, double extent) {
   const int dimension = faces.dimension.count();
   Buffer<double> boxes(context, std::size_t{regions} * 2 * dimension);
-  for_each(context, std::ssize(boxes), FindSide<kDimension>{faces, extent, boxes.data()});
+  find_boxes(context, faces, extent, boxes);
   const GridPlan plan = plan_for(context, boxes, regions, dimension);
   Index index;
   index.heaps = Buffer<double>(context, plan.heaps);

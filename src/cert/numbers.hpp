@@ -44,14 +44,14 @@ CUBRICK_INLINE double magnitude(const Vec3d& v) { return std::abs(v.x) + std::ab
 /// to `sum`. It is 512 roundings, of which the longest chain here takes under 100.
 CUBRICK_INLINE double rounding_at(double sum) { return multiply_add(0x1p-44, sum, 1e-150); }
 
-/// Code for 3D knows its dimension. Any other is `kAnyDimension`.
-constexpr int kAnyDimension = 0;
+/// Code for 3D knows its dimension. Any other knows only a limit, which is negated here.
+constexpr int kAnyDimension = -Region::kMostDimensions;
 
 template <int kDimension> struct Dimension {
-  static constexpr int kMost = kDimension == kAnyDimension ? Region::kMostDimensions : kDimension;
+  static constexpr int kMost = kDimension < 0 ? -kDimension : kDimension;
   int given;
 
-  [[nodiscard]] CUBRICK_INLINE int count() const { return kDimension == kAnyDimension ? given : kDimension; }
+  [[nodiscard]] CUBRICK_INLINE int count() const { return kDimension < 0 ? given : kDimension; }
 
   /// Unrolled, so that arrays stay in registers.
   template <class Visit> CUBRICK_INLINE void each(Visit visit) const {

@@ -1,6 +1,7 @@
 // Voxels on their way between ranks.
 
 #include "core/boxes.hpp"
+#include "core/byte_size.hpp"
 #include "device/backend.hpp"
 #include "mpi/layout.hpp"
 #include "mpi/share.hpp"
@@ -23,16 +24,18 @@ public:
       next_ = plain_.data();
       return;
     }
-    device_ = MPIX_Query_cuda_support() != 0 && context.backend().can_share() ? context.device() : Device::cpu();
     if (share.kept_bytes < bytes) {
       share.kept_bytes = 0;
       share.kept_mailbox.reset();
-      // MPI passes a GPU's memory on by legacy handles, which pooled memory lacks.
-      share.kept_mailbox = device_.is_cuda()
-                               ? cuda::make_exported(context, bytes).memory
-                               : cuda::pin(context.device().ordinal, context.host().backend().account(), bytes);
+      // MPI passes a GPU's memory on by legacy handles, which pooled memory lacks. That comes in whole pages.
+      const bool is_direct = MPIX_Query_cuda_support() != 0 && context.backend().can_share() &&
+                             round_up<std::uint64_t>(bytes, 2 * kMiB) <= context.budget_left() / 2;
+      share.kept_mailbox = is_direct ? cuda::make_exported(context, bytes).memory
+                                     : cuda::pin(context.device().ordinal, context.host().backend().account(), bytes);
+      share.kept_device = is_direct ? context.device() : Device::cpu();
       share.kept_bytes = bytes;
     }
+    device_ = share.kept_device;
     next_ = share.kept_mailbox.get();
   }
 
@@ -63,16 +66,27 @@ std::vector<Group::Message> messages_for(std::vector<Parcel>& parcels, Mailbox& 
   return messages;
 }
 
-/// The reach of each part of a rank's box that needs another's voxels.
-std::vector<Box> rim_reaches(const Share& share, int rank) {
+struct Part {
+  Box box;
+  Box reach;
+  /// Whether it needs another rank's voxels.
+  bool is_rim;
+};
+
+std::vector<Part> parts_of(const Share& share, int rank) {
   const Box& box = share.boxes[rank];
-  std::vector<Box> reaches;
-  for (const Box& part : core_and_rims(box, share.info.size)) {
-    if (const Box reach = reach_of(part, share.info.size); hull(reach, box) != box) {
-      reaches.push_back(reach);
-    }
+  const bool reads_own_ghosts = share.whole.has_value() && box != Box{};
+  std::vector<Part> parts;
+  for (const Box& part : reads_own_ghosts ? std::vector{box} : core_and_rims(box, share.info.size)) {
+    const Box reach = reach_of(part, share.info.size);
+    parts.push_back({part, reach, !reads_own_ghosts && hull(reach, box) != box});
   }
-  return reaches;
+  return parts;
+}
+
+std::vector<Box> rim_reaches(const Share& share, int rank) {
+  return {std::from_range,
+          parts_of(share, rank) | std::views::filter(&Part::is_rim) | std::views::transform(&Part::reach)};
 }
 
 } // namespace
@@ -138,11 +152,8 @@ void for_each_patch(Share& share, const Monitor& monitor,
     throw_if_stopped(monitor);
     auto rim = rims.begin();
     double done = 0;
-    const bool reads_own_ghosts = share.whole.has_value() && box != Box{};
-    for (const Box& part : reads_own_ghosts ? std::vector{box} : core_and_rims(box, share.info.size)) {
-      const Box reach = reach_of(part, share.info.size);
-      const bool is_at_hand = reads_own_ghosts || hull(reach, box) == box;
-      const VolumeSource source = is_at_hand ? share.source_of(reach) : VolumeSource((rim++)->view());
+    for (const auto& [part, reach, is_rim] : parts_of(share, share.group.rank())) {
+      const VolumeSource source = is_rim ? VolumeSource((rim++)->view()) : share.source_of(reach);
       const double weight = static_cast<double>(product(part.size)) / static_cast<double>(product(box.size));
       const auto report = [&](double of_part) {
         if (monitor.progress && of_part < 1) {

@@ -25,6 +25,7 @@ public:
   /// Where messages are packed, if that is slow to allocate.
   std::shared_ptr<std::byte> kept_mailbox;
   std::size_t kept_bytes = 0;
+  Device kept_device;
 
   [[nodiscard]] const Box& box() const { return boxes[group.rank()]; }
   /// Any box that the rank holds. Of a split volume, whole layers.

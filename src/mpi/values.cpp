@@ -26,7 +26,10 @@ Volume overlaid(Share& share, Volume own, const Monitor& monitor) {
   MutableVolumeView on_host;
   std::optional<Volume> staged;
   share.group.together([&] {
-    on_host = (share.context.device().is_cuda() ? staged.emplace(share.context.host(), own.view()) : own).modify();
+    on_host = (share.context.device().is_cuda() ? staged.emplace(share.context.host(), own.info()) : own).modify();
+    if (staged) {
+      copy(share.context, own.view(), on_host);
+    }
   });
   share.group.overlay(std::span(on_host.data, on_host.info.bytes()));
   share.group.together([&] {

@@ -257,6 +257,7 @@ int main(int argc, char** argv) {
   test_ipc(volume, device);
   test_certificates(volume);
   cubrick_volume_destroy(volume);
+  OK(cubrick_context_release_cached_memory(context));
   OK(cubrick_context_memory_use(context, &use));
   CHECK(use.current == 0 && use.peak > 0 && use.peak <= use.budget);
   cubrick_context_destroy(context);

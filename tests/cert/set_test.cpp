@@ -79,6 +79,7 @@ TEST_P(CertSets, AreBuiltFaceByFacePastWhatIsReserved) {
   EXPECT_EQ(regions_at(set, {0.25, 0, 0, 3.25, 0, 0, 4.25, 0, 0}), (std::vector<std::int64_t>{-1, -1, 2}));
   EXPECT_EQ(set.vertices(2).at(0).z, 4);
   set.move_to(host());
+  context().release_cached_memory(); // The primitives keep their scratch.
   EXPECT_EQ(context().memory_use().current, 0);
   set.move_to(context());
   EXPECT_EQ(regions_at(set, {4.25, 0, 0}).at(0), 2);
@@ -90,6 +91,7 @@ TEST_P(CertSets, AreBuiltFaceByFacePastWhatIsReserved) {
   EXPECT_EQ(regions_at(set, {4.25, 0, 0, 0, 0, 0}), (std::vector<std::int64_t>{1, 0}));
   set.release();
   EXPECT_EQ(set.capacity(), CertCounts{});
+  context().release_cached_memory();
   EXPECT_EQ(context().memory_use().current, 0);
 }
 
