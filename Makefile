@@ -22,7 +22,7 @@ configure_all = $(configure) -DCUBRICK_TESTS=ON -DCUBRICK_MPI=ON -DCUBRICK_PYTHO
 .NOTPARALLEL:
 
 build:
-	$(configure)
+	$(configure) -DCUBRICK_TESTS=OFF
 	cmake --build $(BUILD) --target cubrick-cli cubrick-demo cubrick-shared \
 		$(if $(filter ON,$(MPI)),cubrick-mpi-cli cubrick-mpi-shared)
 

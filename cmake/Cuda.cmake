@@ -71,4 +71,7 @@ endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 set(CUBRICK_CUDA_RUNTIME $<IF:$<BOOL:${BUILD_SHARED_LIBS}>,CUDA::cudart,CUDA::cudart_static>)
 enable_language(CUDA)
+# Or the C++ library of nvcc's older GCC would be linked in place of this one's.
+list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
+list(FILTER CMAKE_CUDA_IMPLICIT_LINK_LIBRARIES EXCLUDE REGEX "/gcc/")
 message(STATUS "Cubrick: building for CUDA ${CUDAToolkit_VERSION}, architectures ${CMAKE_CUDA_ARCHITECTURES}")

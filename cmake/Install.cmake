@@ -1,6 +1,10 @@
 # `cmake --install`: the library, its headers and the command line, for find_package and pkg-config.
 include(CMakePackageConfigHelpers)
 
+if(BUILD_SHARED_LIBS AND CUBRICK_TESTS)
+  install(CODE [[message(FATAL_ERROR "These programs call what only the tests' library exports: run `make build` first")]])
+endif()
+
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cubrick)
 install(DIRECTORY include/cubrick TYPE INCLUDE)
 install(TARGETS cubrick-shared EXPORT cubrick)

@@ -133,8 +133,9 @@ PageFormat TiffFile::format() const {
     throw FileError("its pages are volumes themselves, which is not supported: save one slice a page");
   }
   const auto compression = field<std::uint16_t>(TIFFTAG_COMPRESSION);
-  if (TIFFIsCODECConfigured(compression) == 0) {
-    fail<FileError>("libtiff lacks its compression, number {}: save it with Deflate, LZW or none", compression);
+  // JBIG's decoder is under the GPL, so wheels have none.
+  if (TIFFIsCODECConfigured(compression) == 0 || compression == COMPRESSION_JBIG) {
+    fail<FileError>("its compression, number {}, is not supported: save it with Deflate, LZW or none", compression);
   }
   if (field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_YCBCR &&
       (compression != COMPRESSION_JPEG || TIFFSetField(get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB) == 0)) {

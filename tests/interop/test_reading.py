@@ -273,3 +273,11 @@ def test_bare_voxels(cubrick, tmp_path, noise):
     assert "more data" in cubrick.refusal(path, "--size", "6x5x4", "--dtype", "uint8")
     assert "240 bytes" in cubrick.refusal(path, "--size", "6x5x4", "--dtype", "float32")
     assert cubrick.run("info", path, "--size", "6x5x4").returncode == 2
+
+
+def test_a_jbig_page_is_refused_wherever_it_stands(cubrick, tmp_path, noise):
+    for page in [0, 2]:
+        tifffile.imwrite(path := tmp_path / "a.tif", noise((5, 6, 7), "uint8"), compression="zlib")
+        with tifffile.TiffFile(path, mode="r+b") as file:
+            file.pages[page].tags["Compression"].overwrite(tifffile.COMPRESSION.JBIG)
+        assert "number 34661" in cubrick.refusal(path)

@@ -17,8 +17,8 @@ def test_a_stack_with_ghosts_goes_into_a_volume(device, put):
     cubrick.BrickBatch(put(stack), ORIGINS, ghosts=1).copy_to(volume)
     for box, brick in zip(boxes(), stack, strict=True):
         expected[box] = brick[1:-1, 1:-1, 1:-1]
-    assert_array_equal(volume, expected)
     assert [origin for origin, _ in volume.changed_since(version)] == [(0, 0, 0), (64, 0, 0)]
+    assert_array_equal(volume, expected)
 
 
 def test_bricks_are_filled_again_and_again(device):

@@ -19,6 +19,8 @@ def blocks(page):
 
 @pytest.fixture
 def shell(build, tmp_path):
+    if re.search(r"^BUILD_SHARED_LIBS:\w+=ON", (build / "CMakeCache.txt").read_text(), re.MULTILINE):
+        pytest.skip("a shared build with tests cannot be installed")
     subprocess.run(["cmake", "--install", build, "--prefix", tmp_path / "prefix"], check=True)
     (libraries,) = {path.parent for path in tmp_path.glob("prefix/**/libcubrick.so")}
     places = {"PATH": tmp_path / "prefix/bin", "PKG_CONFIG_PATH": libraries / "pkgconfig", "LD_LIBRARY_PATH": libraries}
