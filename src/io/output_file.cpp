@@ -82,9 +82,13 @@ void OutputFile::take_from(OutputFile& other, const std::function<void()>& check
       fail_with_errno();
     }
     size_ += moved;
-    // Where the file system can, the disk never holds the bytes twice.
-    fallocate(other.file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, taken - moved, moved);
+    other.give_up(taken - moved, moved);
   }
+}
+
+void OutputFile::give_up(std::uint64_t offset, std::uint64_t bytes) {
+  fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+            static_cast<off_t>(bytes));
 }
 
 void OutputFile::read_at(std::uint64_t offset, std::span<std::byte> target) const {

@@ -30,6 +30,8 @@ public:
   /// Moves all of another file's bytes to the end of this one, in steps with a `checkpoint` before each.
   void take_from(OutputFile& other, const std::function<void()>& checkpoint);
   void read_at(std::uint64_t offset, std::span<std::byte> target) const;
+  /// Frees bytes that will not be read again, where the file system can, so that the disk never holds them twice.
+  void give_up(std::uint64_t offset, std::uint64_t bytes);
   /// Gives it a hidden name, by which other processes can write to it until commit(). A kill leaves that behind.
   const std::filesystem::path& reveal();
   void commit();

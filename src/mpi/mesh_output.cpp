@@ -43,36 +43,38 @@ public:
     return {vertices_.size(), normal_lines_.size(), fixed_bytes + face_lines_.size()};
   }
 
-  void write(const Weld& weld, const Sizes& offsets, SharedFile& file) const {
+  void write(const Weld& weld, const Sizes& offsets, SharedFile& file) {
     const auto send = [&](std::span<const std::byte> bytes) { file.write(bytes); };
     if (encoding_.format != MeshFormat::stl) {
       file.seek(offsets[0]);
-      read_runs<std::byte>(vertices_, send);
+      take_runs<std::byte>(vertices_, send);
       file.seek(offsets[1]);
-      read_runs<std::byte>(normal_lines_, send);
+      take_runs<std::byte>(normal_lines_, send);
     }
     file.seek(offsets[2]);
-    encoding_.format == MeshFormat::obj ? read_runs<std::byte>(face_lines_, send) : put_triangles(weld, send);
+    encoding_.format == MeshFormat::obj ? take_runs<std::byte>(face_lines_, send) : put_triangles(weld, send);
   }
 
 private:
-  template <class T, class Use> void read_runs(const io::OutputFile& file, Use use) const {
+  /// It empties the file as it goes, in whole huge pages.
+  template <class T, class Use> void take_runs(io::OutputFile& file, Use use) const {
     constexpr std::uint64_t longest = 2 * kMiB / sizeof(T);
     std::vector<T> run;
     for (std::uint64_t first = 0, count = file.size() / sizeof(T); first < count; first += longest) {
       throw_if_stopped(monitor_);
       run.resize(std::min(longest, count - first));
       file.read_at(first * sizeof(T), std::as_writable_bytes(std::span(run)));
+      file.give_up(0, (first + run.size()) * sizeof(T) / (2 * kMiB) * (2 * kMiB));
       use(std::span<const T>(run));
     }
   }
 
   /// Calls `sink` on this thread only, as MPI needs.
-  void put_triangles(const Weld& weld, const io::ByteSink& sink) const {
+  void put_triangles(const Weld& weld, const io::ByteSink& sink) {
     std::vector<Vec3<std::uint64_t>> numbered;
     std::vector<std::byte> bytes;
     const auto collect = [&](std::span<const std::byte> more) { bytes.append_range(more); };
-    read_runs<Triangle>(triangles_, [&](std::span<const Triangle> run) {
+    take_runs<Triangle>(triangles_, [&](std::span<const Triangle> run) {
       bytes.clear();
       if (mapped_) {
         const auto facet = [&](std::size_t index) {
