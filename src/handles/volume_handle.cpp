@@ -109,9 +109,9 @@ Version VolumeHandle::commit() {
   if (!state_.edit) {
     throw InvalidArgument("this volume is no edit, so it cannot be committed");
   }
-  const Version version = state_.edit->commit();
-  state_ = {};
-  return version;
+  const std::unique_ptr<Edit> ending = std::move(state_.edit);
+  state_ = {}; // So that only the arrays that were lent still hold it.
+  return ending->commit();
 }
 
 void VolumeHandle::close() {

@@ -30,7 +30,7 @@ public:
 
   [[nodiscard]] std::shared_ptr<const void> hold() const {
     ++spare_->holds;
-    return {spare_.get(), [copy = spare_](const void*) { --copy->holds; }};
+    return {spare_.get(), [copy = spare_, mapping = spare_->mapping()](const void*) { --copy->holds; }};
   }
 
   void begin() {
@@ -53,6 +53,7 @@ public:
 
   Version commit() {
     const Version next = version_ + 1;
+    spare_->shut_out_holders();
     seal(*spare_, next);
     current_ = std::move(spare_);
     version_ = next;

@@ -38,6 +38,12 @@ MutableVolumeView Copy::view() const {
   return {ledger().info, voxels_.mapping.get(), ledger().info.dense_strides(), context_.device()};
 }
 
+void Copy::shut_out_holders() {
+  if (holds > 0 && !context_.device().is_cuda()) {
+    leave_private_copy(voxels_, bytes_);
+  }
+}
+
 Server::Server(std::shared_ptr<Listener> listener, std::shared_ptr<Copy> first)
     : listener_(std::move(listener)), wakeup_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)), current_(first->id()) {
   if (!wakeup_) {

@@ -28,6 +28,9 @@ public:
   [[nodiscard]] Ledger& ledger() const { return *reinterpret_cast<Ledger*>(ledger_.mapping.get()); }
   [[nodiscard]] MutableVolumeView view() const;
   [[nodiscard]] std::array<int, 2> descriptors() const { return {ledger_.descriptor.get(), voxels_.descriptor.get()}; }
+  [[nodiscard]] std::shared_ptr<const void> mapping() const { return voxels_.mapping; }
+  /// On the CPU, keeps what is still written through a held mapping out of the voxels. It changes view().
+  void shut_out_holders();
 
   /// Of Edit::hold(). They count as leases do.
   std::atomic<int> holds = 0;

@@ -1,5 +1,6 @@
 #include "share/shared_memory.hpp"
 
+#include "core/byte_size.hpp"
 #include "core/fail.hpp"
 #include "device/backend.hpp"
 
@@ -11,8 +12,8 @@
 namespace cubrick {
 namespace {
 
-std::shared_ptr<std::byte> map_file(const Descriptor& descriptor, std::size_t bytes, int protection) {
-  void* address = mmap(nullptr, bytes, protection, MAP_SHARED, descriptor.get(), 0);
+std::shared_ptr<std::byte> map_range(std::size_t bytes, int protection, int flags, int descriptor) {
+  void* address = mmap(nullptr, bytes, protection, flags, descriptor, 0);
   if (address == MAP_FAILED) {
     fail<OutOfMemory>("cannot map {} bytes of shared memory: {}", bytes, errno_text());
   }
@@ -22,6 +23,10 @@ std::shared_ptr<std::byte> map_file(const Descriptor& descriptor, std::size_t by
               munmap(mapped, bytes);
             }
           }};
+}
+
+std::shared_ptr<std::byte> map_file(const Descriptor& descriptor, std::size_t bytes, int protection) {
+  return map_range(bytes, protection, MAP_SHARED, descriptor.get());
 }
 
 } // namespace
@@ -52,6 +57,25 @@ std::shared_ptr<std::byte> map_shared(Device device, const Descriptor& descripto
     fail<LiveError>("the publisher's memory is smaller than the {} bytes it describes", bytes);
   }
   return map_file(descriptor, bytes, PROT_READ);
+}
+
+void leave_private_copy(SharedMemory& memory, std::size_t bytes) {
+  // Between like places in a huge page, the kernel moves whole page tables.
+  constexpr std::size_t huge_page = 2 * kMiB;
+  const std::shared_ptr<std::byte> room = map_range(bytes + huge_page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  std::byte* const left = memory.mapping.get();
+  std::byte* const place =
+      room.get() + (std::bit_cast<std::size_t>(left) - std::bit_cast<std::size_t>(room.get())) % huge_page;
+  if (mremap(left, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, place) == MAP_FAILED) {
+    return;
+  }
+  // Its holders may let go meanwhile.
+  const std::shared_ptr<std::byte> kept = std::exchange(memory.mapping, {room, place});
+  if (mmap(left, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, memory.descriptor.get(), 0) ==
+      MAP_FAILED) {
+    fail<OutOfMemory>("cannot keep {} bytes of an edit for their holder: {}", bytes, errno_text());
+  }
+  madvise(left, bytes, MADV_DONTFORK);
 }
 
 void finish_device_work(Device device) {

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import subprocess
 import sys
@@ -157,3 +158,23 @@ def test_a_borrowed_volume_is_exported_after_its_producers_work(device, ball):
         stored = volume.stored
     with torch.cuda.stream(torch.cuda.Stream()):
         assert_array_equal(torch.from_dlpack(stored).cpu(), ball)
+
+
+@pytest.mark.parametrize("ending", [None, KeyError])
+def test_a_write_after_the_block_reaches_no_version(ending):
+    live = cubrick.publish("a", expected := np.zeros((130, 70, 70), "int32"))
+    reader = cubrick.attach("a")
+    for value in range(1, 6):
+        with contextlib.suppress(KeyError), live.edit() as volume:
+            volume[value] = value
+            kept = np.from_dlpack(volume) if value % 2 else volume[120][3:]
+            if ending:
+                raise ending
+            expected[value] = value
+        kept[...] = -1
+        assert_array_equal(reader.snapshot(), expected)
+        assert (kept == -1).all()
+    del kept
+    for _ in range(3):
+        with live.edit() as volume:
+            assert_array_equal(volume, expected)
