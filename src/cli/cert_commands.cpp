@@ -5,6 +5,8 @@
 
 #include <cubrick/cert_io.hpp>
 
+#include <fmt/compile.h>
+
 namespace cubrick::cli {
 namespace {
 
@@ -25,6 +27,11 @@ template <class Row, class Member> Json column_of(const std::vector<Row>& rows, 
   return std::vector<Member>(std::from_range, rows | std::views::transform(member));
 }
 
+void append_row(std::string& text, std::int64_t whole, double real) {
+  std::array<char, 64> row;
+  text.append(row.data(), fmt::format_to(row.data(), FMT_COMPILE("\n{},{}"), whole, real));
+}
+
 void print_verdicts(const Arguments& arguments, const CertSet& set, const std::vector<CertVerdict>& verdicts) {
   Json json;
   std::string text = "certified,reach";
@@ -37,7 +44,7 @@ void print_verdicts(const Arguments& arguments, const CertSet& set, const std::v
             {"device", to_string(set.context().device())}};
   } else {
     for (const CertVerdict& verdict : verdicts) {
-      fmt::format_to(std::back_inserter(text), "\n{:d},{}", verdict.certified, verdict.reach);
+      append_row(text, verdict.certified ? 1 : 0, verdict.reach);
     }
   }
   print_result(arguments, json, text);
@@ -101,7 +108,7 @@ void run_certs_locate(const Arguments& arguments) {
             {"device", to_string(set.context().device())}};
   } else {
     for (const Location& place : places) {
-      fmt::format_to(std::back_inserter(text), "\n{},{}", place.region, place.margin);
+      append_row(text, place.region, place.margin);
     }
   }
   print_result(arguments, json, text);

@@ -22,7 +22,7 @@ struct Effort {
 
   static Effort to_render(const VolumeInfo& volume, const RenderOptions& picture) {
     const auto steps = static_cast<double>(std::max({volume.size.x, volume.size.y, volume.size.z}));
-    return {3e-9 * steps * picture.width * picture.height + to_mesh(volume).core_seconds};
+    return {1.5e-9 * steps * picture.width * picture.height + to_mesh(volume).core_seconds};
   }
 
   static Effort to_grow(std::size_t regions) { return {1e-3 * static_cast<double>(regions)}; }
