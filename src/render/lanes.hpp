@@ -24,7 +24,8 @@ template <class Lanes> CUBRICK_INLINE auto& in_lane(Lanes& lanes, int lane) {
   if constexpr (std::is_arithmetic_v<Lanes>) {
     return lanes;
   } else {
-    return (&lanes[0])[lane];
+    using Number = std::remove_cvref_t<decltype(lanes[0])>;
+    return reinterpret_cast<std::conditional_t<std::is_const_v<Lanes>, const Number, Number>*>(&lanes)[lane];
   }
 }
 

@@ -144,7 +144,7 @@ template <class AnyReader, class Lanes> struct RayCaster {
         const Float passing = own.light * light_through(depth);
         // What is nearer is brighter, which tells depth where there is no perspective.
         const Float nearness = lesser(0.92F - Lanes::floated(sample.number) * scene.camera.step_share, 1.05F);
-        const Vec3<Float> seen = lit(colour, scene.camera.gradient_to_view, gradient);
+        const Vec3<Float> seen = lit<Lanes>(colour, scene.camera.gradient_to_view, gradient);
         own = {scaled_sum(seen, nearness * (own.light - passing), own.colour), passing};
       }
       return own.light > kDark;

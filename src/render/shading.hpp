@@ -23,14 +23,11 @@ template <class A, class B> CUBRICK_INLINE auto quick_dot(const Vec3<A>& a, cons
   return scaled_sum(a.x, b.x, scaled_sum(a.y, b.y, a.z * b.z));
 }
 
-template <class Float> CUBRICK_INLINE Float inverse_root(Float value) {
+template <class Lanes, class Float> CUBRICK_INLINE Float inverse_root(Float value) {
 #ifdef __CUDA_ARCH__
   return rsqrtf(value);
 #else
-  for (int lane = 0; lane < static_cast<int>(sizeof(Float) / sizeof(float)); ++lane) {
-    in_lane(value, lane) = std::sqrt(in_lane(value, lane));
-  }
-  return 1 / value;
+  return 1 / Lanes::of([&](int lane) { return std::sqrt(in_lane(value, lane)); });
 #endif
 }
 
@@ -51,7 +48,7 @@ template <class Float> CUBRICK_INLINE Float light_through(Float depth) {
 }
 
 /// With a lamp above and left of the eye. A surface is lit alike from both sides.
-template <class Float>
+template <class Lanes, class Float>
 CUBRICK_INLINE Vec3<Float> lit(const Vec3<Float>& colour, const Vec3<Vec3f>& gradient_to_view,
                                const Vec3<Float>& gradient) {
   constexpr Vec3f to_lamp{-0.36F, -0.48F, -0.8F};
@@ -60,7 +57,7 @@ CUBRICK_INLINE Vec3<Float> lit(const Vec3<Float>& colour, const Vec3<Vec3f>& gra
   const Vec3<Float> seen{quick_dot(gradient_to_view.x, gradient), quick_dot(gradient_to_view.y, gradient),
                          dot(spread<Float>(gradient_to_view.z), gradient)};
   const Float steepness = dot(gradient, gradient);
-  const Float shrinking = inverse_root(quick_dot(seen, seen) + 1e-30F);
+  const Float shrinking = inverse_root<Lanes>(quick_dot(seen, seen) + 1e-30F);
   const Vec3<Float> normal = seen * (seen.z > 0 ? -shrinking : shrinking);
   Float gloss = greater(quick_dot(normal, halfway), 0.25F); // Less would end in slow subnormals.
   CUBRICK_UNROLL

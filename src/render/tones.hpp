@@ -135,7 +135,8 @@ private:
       read_across(kAxis, cell, exists ? steps : 0, four);
       CUBRICK_UNROLL
       for (int corner = 0; corner < 4; ++corner) {
-        four[corner] = (AnyReader::kIsFinite ? exists : exists && is_finite(four[corner])) ? four[corner] : nothing;
+        const auto is_usable = AnyReader::kIsFinite ? exists : exists && is_finite(four[corner]);
+        four[corner] = is_usable ? four[corner] : nothing;
       }
     };
     Float before[4];
