@@ -57,7 +57,7 @@ public:
   /// The same for several boxes. It gives the whole volume: write only within them.
   [[nodiscard]] MutableVolumeView modify_boxes(std::span<const Box> boxes);
   /// While the result lives, this edit's memory is neither freed nor used for another, even after its end. On the
-  /// CPU, what is written to it after the commit reaches no reader.
+  /// CPU, from Linux 5.13 on, what is written to it after the commit reaches no reader.
   [[nodiscard]] std::shared_ptr<const void> hold() const;
   /// Waits for this process's work on the device, on any stream, and makes this the current version.
   Version commit();

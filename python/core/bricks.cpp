@@ -9,7 +9,7 @@ namespace {
 bool is_dense(const Input& array) {
   std::int64_t due = 1;
   for (std::size_t axis = array.ndim(); axis-- > 0; due *= array.shape_ptr()[axis]) {
-    if (array.shape(axis) > 1 && array.stride(axis) != due) {
+    if (array.size() > 0 && array.shape(axis) > 1 && array.stride(axis) != due) {
       return false;
     }
   }

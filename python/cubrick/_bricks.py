@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Array, device_of, require_fit, type_name, within_reach
-from ._context import Device, context_for
+from ._context import Context, Device, context_for
 from ._errors import InvalidArgument
-from ._volume import Volume, as_voxels, can_write, is_alias, ready
+from ._volume import VolumeLike, as_volume, as_voxels, can_write, is_alias, ready
 
 
 class BrickBatch:
@@ -34,31 +34,41 @@ class BrickBatch:
         if places.shape != (self._count, 3):
             raise InvalidArgument(f"origins have the shape ({self._count}, 3), not {places.shape}")
         require_fit(places, np.dtype("int32"), "origins")
-        self._is_writable = all(map(can_write, self._arrays))
-        self._context = context_for(device, max(map(device_of, self._arrays)))
-        self._native = _core.Batch(self._context._native, self._await(), np.ascontiguousarray(places, "int64"), ghosts)
+        if not 0 <= ghosts < 2**31:
+            raise InvalidArgument(f"ghosts cannot be {ghosts} wide")
+        self._origins, self._ghosts, self._device = np.array(places, "int64", order="C"), ghosts, device
+        self._natives: dict[Context, _core.Batch] = {}
+        self._prepared("cpu")
 
-    def _await(self) -> list[Array]:
-        return [within_reach(array, self._context, "bricks") for array in self._arrays]
+    def _prepared(self, volume_device: str) -> tuple[Context, _core.Batch]:
+        """Once the bricks' producers are done. By default it runs on a GPU if the bricks or the volume lie on one."""
+        context = context_for(self._device, max(volume_device, *map(device_of, self._arrays)))
+        arrays = [within_reach(array, context, "bricks") for array in self._arrays]
+        if context not in self._natives:
+            self._natives[context] = _core.Batch(context._native, arrays, self._origins, self._ghosts)
+        return context, self._natives[context]
 
-    def _ready(self, volume: Volume) -> _core.Voxels:
+    def _ready(self, given: VolumeLike) -> tuple[_core.Batch, _core.Voxels]:
+        volume = as_volume(given)
         if volume.dtype != self.dtype:
             raise InvalidArgument(f"the bricks are {self.dtype}, and the volume stores {volume.dtype}")
-        self._await()
-        return ready(volume, self._context)[1]
+        context, batch = self._prepared(volume.device or "cpu")
+        return batch, ready(volume, context)[1]
 
-    def copy_to(self, volume: Volume) -> None:
+    def copy_to(self, volume: VolumeLike) -> None:
         """Writes the bricks into the stored voxels, and marks what they touch as changed."""
-        self._native.copy_to(self._ready(volume))
+        batch, voxels = self._ready(volume)
+        batch.copy_to(voxels)
 
-    def copy_from(self, volume: Volume) -> None:
+    def copy_from(self, volume: VolumeLike) -> None:
         """Fills the bricks with the stored voxels."""
-        if not self._is_writable:
+        if not all(map(can_write, self._arrays)):
             raise InvalidArgument("these bricks are read-only")
-        self._native.copy_from(self._ready(volume))
+        batch, voxels = self._ready(volume)
+        batch.copy_from(voxels)
 
     def __len__(self) -> int:
         return self._count
 
     def __repr__(self) -> str:
-        return f"<BrickBatch of {len(self)} {self.dtype} bricks on {self._context.device}>"
+        return f"<BrickBatch of {len(self)} {self.dtype} bricks>"

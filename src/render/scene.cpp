@@ -3,6 +3,8 @@
 #include "sample/sampler.hpp"
 #include "volume/world.hpp"
 
+#include <cubrick/error.hpp>
+
 #include <algorithm>
 #include <limits>
 #include <numbers>
@@ -64,6 +66,9 @@ Camera::Camera(const VolumeInfo& volume, const RenderOptions& options) : width(o
   }
   const Vec3d to_right = times(to_index, view.x) * (pitch / options.zoom);
   const Vec3d to_below = times(to_index, view.y) * (pitch / options.zoom);
+  if (!(length(to_right) * width + length(to_below) * height < 1e30)) {
+    throw InvalidArgument("cannot draw a volume whose spacings are so unlike: check its geometry");
+  }
   corner = (middle - to_right * (0.5 * (width - 1)) - to_below * (0.5 * (height - 1))).as<float>();
   across = to_right.as<float>();
   down = to_below.as<float>();

@@ -6,8 +6,10 @@ namespace cubrick {
 
 /// Keeps equal values exactly, and infinite ones infinite.
 CUBRICK_INLINE double blend(double a, double b, double weight) { return a == b ? a : (1 - weight) * a + weight * b; }
-/// Rays take this shorter form, since to them infinity and NaN are alike.
-template <class Float> CUBRICK_INLINE Float blend(Float a, Float b, Float weight) { return a + weight * (b - a); }
+/// Rays take this form, which is exact at both ends and for equal values. To them infinity and NaN are alike.
+template <class Float> CUBRICK_INLINE Float blend(Float a, Float b, Float weight) {
+  return weight == 1 ? b : a + weight * (b - a);
+}
 
 /// Bit n of `corner` takes the step on axis n.
 CUBRICK_INLINE const std::byte* corner_of(const std::byte* first, const Index3& step, int corner) {

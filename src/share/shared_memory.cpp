@@ -59,7 +59,7 @@ std::shared_ptr<std::byte> map_shared(Device device, const Descriptor& descripto
   return map_file(descriptor, bytes, PROT_READ);
 }
 
-void leave_private_copy(SharedMemory& memory, std::size_t bytes) {
+void leave_private_copy(SharedMemory& memory, std::size_t bytes) try {
   // Between like places in a huge page, the kernel moves whole page tables.
   constexpr std::size_t huge_page = 2 * kMiB;
   const std::shared_ptr<std::byte> room = map_range(bytes + huge_page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
@@ -71,11 +71,12 @@ void leave_private_copy(SharedMemory& memory, std::size_t bytes) {
   }
   // Its holders may let go meanwhile.
   const std::shared_ptr<std::byte> kept = std::exchange(memory.mapping, {room, place});
-  if (mmap(left, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, memory.descriptor.get(), 0) ==
-      MAP_FAILED) {
-    fail<OutOfMemory>("cannot keep {} bytes of an edit for their holder: {}", bytes, errno_text());
-  }
+  // Under mlockall, a mapping that began as writable would be copied whole.
+  std::ignore = mmap(left, bytes, PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, memory.descriptor.get(), 0);
+  munlock(left, bytes);
+  mprotect(left, bytes, PROT_READ | PROT_WRITE);
   madvise(left, bytes, MADV_DONTFORK);
+} catch (const OutOfMemory&) { // NOLINT(bugprone-empty-catch): this guard is not worth an edit
 }
 
 void finish_device_work(Device device) {

@@ -20,7 +20,7 @@ SharedMemory create_shared(Device device, std::size_t bytes);
 /// Maps read-only. `bytes` is what was given to create_shared.
 std::shared_ptr<std::byte> map_shared(Device device, const Descriptor& descriptor, std::size_t bytes);
 /// Moves the mapping of the host's memory to another address. Whoever holds the old one still reads the same bytes
-/// there, but writes to pages of their own. Before Linux 5.13 it does nothing.
+/// there, but writes to pages of their own. Before Linux 5.13, or without addresses to spare, it does nothing.
 void leave_private_copy(SharedMemory& memory, std::size_t bytes);
 /// Waits for all that this process has queued on the device, on any stream.
 void finish_device_work(Device device);

@@ -24,11 +24,21 @@ def test_a_stack_with_ghosts_goes_into_a_volume(device, put):
 def test_bricks_are_filled_again_and_again(device):
     volume = cubrick.Volume(values := np.random.default_rng(2).random((7, 7, 70))).to(device)
     bricks = [np.zeros((2, 3, 4)) for _ in ORIGINS]
-    batch = cubrick.BrickBatch(bricks, ORIGINS, device=device)
+    batch = cubrick.BrickBatch(bricks, ORIGINS)
     for step in range(2):
         batch.copy_from(volume)
         assert_array_equal(bricks, [values[box] + step for box in boxes()])
         volume.add(1)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_bare_array_is_indexed_z_y_x_in_any_order(order):
+    values, stack = np.asarray(np.random.default_rng(3).random((7, 7, 70)), order=order), np.zeros((3, 2, 3, 4))
+    (batch := cubrick.BrickBatch(stack, ORIGINS)).copy_from(values)
+    assert_array_equal(stack, [values[box] for box in boxes()])
+    batch.copy_to(blank := np.zeros_like(values))
+    assert_array_equal(stack, [blank[box] for box in boxes()])
+    cubrick.BrickBatch(stack[:0], np.zeros((0, 3))).copy_to(blank)
 
 
 @pytest.mark.parametrize(

@@ -140,6 +140,22 @@ TEST_P(Rendering, OddVolumesGiveSensiblePictures) {
   EXPECT_GT(HostImage(render(context(), speck.view(), {.width = 64, .height = 64, .zoom = 10})).lit_share(), 0);
 }
 
+TEST_P(Rendering, TheLastLayerShowsBesideAFillValue) {
+  for (const float fill : {NAN, -1e30F, -2e9F}) {
+    const auto field = Field<float>::of({6, 6, 6}, [&](const Index3& at) { return at.y == 5 ? 100 : fill; });
+    EXPECT_EQ(HostImage(render(context(), field.view(), from_the_front(RenderMode::maximum, 12))).at(6, 6).red, 100);
+  }
+}
+
+TEST_P(Rendering, SpacingsThatFloatCannotSpanAreRefused) {
+  const auto field = Field<float>::random({4, 4, 4}, 0, 9, 1);
+  for (const Vec3d& spacing : {Vec3d{1e-40, 1, 1}, {1e-20, 1, 1e20}}) {
+    VolumeView view = field.view();
+    view.info.index_to_world = Affine::scaling(spacing);
+    EXPECT_FAILS(InvalidArgument, render(context(), view, {.width = 21, .height = 19, .elevation = 0}), "spacings");
+  }
+}
+
 TEST_P(Rendering, BadOptionsAreRefused) {
   const auto field = Field<float>::random({4, 4, 4}, 0, 9, 1);
   const auto attempt = [&](const RenderOptions& options) { return render(context(), field.view(), options); };
