@@ -1,6 +1,7 @@
 #include "io/mesh_encoding.hpp"
 
 #include "core/fail.hpp"
+#include "core/vectors.hpp"
 
 #include <fmt/compile.h>
 #include <tbb/parallel_pipeline.h>
@@ -139,9 +140,10 @@ void MeshEncoding::put_faces(std::span<const Vec3<Index>> triangles, const ByteS
 template void MeshEncoding::put_faces(std::span<const Vec3<std::uint32_t>>, const ByteSink&) const;
 template void MeshEncoding::put_faces(std::span<const Vec3<std::uint64_t>>, const ByteSink&) const;
 
-void MeshEncoding::put_facets(std::size_t count, const std::function<Facet(std::size_t)>& facet, const ByteSink& sink) {
-  put_records(sink, count, kFacetBytes, [&](std::size_t i, char* out) {
-    const auto [a, b, c] = facet(i);
+void MeshEncoding::put_facets(std::span<const Triangle> triangles, std::span<const Vec3f> corners,
+                              const ByteSink& sink) {
+  put_records(sink, triangles.size(), kFacetBytes, [&](std::size_t i, char* out) {
+    const auto [a, b, c] = each_axis([&](int corner) { return corners[triangles[i][corner]]; });
     return put(out, facet_normal(a, b, c), a, b, c, std::uint16_t{0});
   });
 }

@@ -8,7 +8,6 @@ namespace cubrick::io {
 
 /// Calls come in order, maybe from another thread.
 using ByteSink = std::function<void(std::span<const std::byte>)>;
-using Facet = std::array<Vec3f, 3>;
 
 struct MeshEncoding {
   MeshFormat format;
@@ -20,7 +19,7 @@ struct MeshEncoding {
   void put_vertices(const MeshPiece& piece, const ByteSink& vertices, const ByteSink& normal_lines) const;
   /// Not for STL. Index is std::uint32_t or std::uint64_t.
   template <class Index> void put_faces(std::span<const Vec3<Index>> triangles, const ByteSink& sink) const;
-  static void put_facets(std::size_t count, const std::function<Facet(std::size_t)>& facet, const ByteSink& sink);
+  static void put_facets(std::span<const Triangle> triangles, std::span<const Vec3f> corners, const ByteSink& sink);
   /// Of a face or a facet. Nothing for OBJ, whose lines differ.
   [[nodiscard]] std::optional<std::uint64_t> triangle_bytes() const;
 };

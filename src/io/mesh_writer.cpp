@@ -104,11 +104,8 @@ private:
     const std::span<const Vec3f> v = corners_->elements<Vec3f>(); // NOLINT(bugprone-unchecked-optional-access)
     for (std::size_t first = 0; first < facets.size(); first += run_length) {
       throw_if_stopped(monitor);
-      const auto facet = [&](std::size_t i) {
-        const auto [a, b, c] = facets[first + i];
-        return Facet{v[a], v[b], v[c]};
-      };
-      MeshEncoding::put_facets(std::min(run_length, facets.size() - first), facet, output.appender());
+      MeshEncoding::put_facets(facets.subspan(first, std::min(run_length, facets.size() - first)), v,
+                               output.appender());
       corners_->leave_memory(); // NOLINT(bugprone-unchecked-optional-access)
       if (mapped != nullptr) {
         mapped->leave_memory();

@@ -33,8 +33,13 @@ public:
     const std::uint64_t count = triangles_.size() / sizeof(Triangle);
     const std::uint64_t fixed_bytes = count * encoding_.triangle_bytes().value_or(0);
     if (encoding_.format == MeshFormat::stl) {
-      group.together([&] { own_corners_ = mapped_.emplace(vertices_).elements<Vec3f>(); });
-      foreign_corners_ = weld.ask_owners<Vec3f>([&](std::uint32_t own) { return own_corners_[own]; });
+      std::span<const Vec3f> own;
+      group.together([&] { own = corners_.emplace(vertices_).elements<Vec3f>(); });
+      const std::vector<Vec3f> foreign = weld.ask_owners<Vec3f>([&](std::uint32_t number) { return own[number]; });
+      group.together([&] {
+        vertices_.write(std::as_bytes(std::span(foreign)));
+        corners_.emplace(vertices_);
+      });
       return {0, 0, fixed_bytes};
     }
     if (encoding_.format == MeshFormat::obj) {
@@ -72,18 +77,15 @@ private:
   /// Calls `sink` on this thread only, as MPI needs.
   void put_triangles(const Weld& weld, const io::ByteSink& sink) {
     std::vector<Vec3<std::uint64_t>> numbered;
+    std::vector<Triangle> local;
     std::vector<std::byte> bytes;
     const auto collect = [&](std::span<const std::byte> more) { bytes.append_range(more); };
     take_runs<Triangle>(triangles_, [&](std::span<const Triangle> run) {
       bytes.clear();
-      if (mapped_) {
-        const auto facet = [&](std::size_t index) {
-          const auto [a, b, c] =
-              weld.corners<Vec3f>(run[index], foreign_corners_, [&](std::uint32_t own) { return own_corners_[own]; });
-          return io::Facet{a, b, c};
-        };
-        io::MeshEncoding::put_facets(run.size(), facet, collect);
-        mapped_->leave_memory();
+      if (corners_) {
+        local.assign_range(run | std::views::transform([&](const Triangle& own) { return weld.local(own); }));
+        io::MeshEncoding::put_facets(local, corners_->elements<Vec3f>(), collect);
+        corners_->leave_memory();
       } else {
         numbered.assign_range(run | std::views::transform([&](const Triangle& own) { return weld.numbered(own); }));
         encoding_.put_faces<std::uint64_t>(numbered, collect);
@@ -98,10 +100,8 @@ private:
   io::ScratchFile normal_lines_;
   io::ScratchFile triangles_;
   io::ScratchFile face_lines_;
-  /// These are for STL.
-  std::optional<io::MappedOutput> mapped_;
-  std::span<const Vec3f> own_corners_;
-  std::vector<Vec3f> foreign_corners_;
+  /// For STL: the own vertices, and then those that it only uses.
+  std::optional<io::MappedOutput> corners_;
 };
 
 /// Each section holds rank after rank.

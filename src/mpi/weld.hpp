@@ -18,7 +18,17 @@ public:
   [[nodiscard]] std::uint64_t first_vertex() const { return first_vertex_; }
 
   [[nodiscard]] Vec3<std::uint64_t> numbered(const Triangle& triangle) const {
-    return corners<std::uint64_t>(triangle, numbers_, [&](std::uint32_t own) { return first_vertex_ + own; });
+    const auto at = [&](std::uint32_t number) {
+      return number < own_vertices_ ? first_vertex_ + number : numbers_[UINT32_MAX - number];
+    };
+    return {at(triangle.x), at(triangle.y), at(triangle.z)};
+  }
+
+  /// Numbered among the own vertices, followed by those of ask_owners().
+  [[nodiscard]] Triangle local(const Triangle& triangle) const {
+    const auto own = static_cast<std::uint32_t>(own_vertices_);
+    const auto at = [&](std::uint32_t number) { return number < own ? number : own + (UINT32_MAX - number); };
+    return {at(triangle.x), at(triangle.y), at(triangle.z)};
   }
 
   /// Collective. What `of_own(number)` gives on their owners, for the vertices that this rank only uses.
@@ -37,15 +47,6 @@ public:
       answers[owner].pop_back();
     }
     return in_order;
-  }
-
-  /// `foreign` is from ask_owners().
-  template <class T, class OfOwn>
-  [[nodiscard]] Vec3<T> corners(const Triangle& triangle, std::span<const T> foreign, OfOwn of_own) const {
-    const auto at = [&](std::uint32_t number) {
-      return number < own_vertices_ ? of_own(number) : foreign[UINT32_MAX - number];
-    };
-    return {at(triangle.x), at(triangle.y), at(triangle.z)};
   }
 
 private:
