@@ -130,22 +130,8 @@ def test_another_program_meshes_what_pytorch_writes_on_a_side_stream(device, bui
         assert (result["vertices"], result["device"]) == (200 * (100 + result["version"]), live.device)
 
 
-def test_work_waits_for_the_producers_stream(device, ball):
-    torch = pytest.importorskip("torch")
-    if device == "cpu":
-        pytest.skip("the CPU has no streams")
-    source, tensor = torch.tensor(ball, device=device), torch.zeros(ball.shape, device=device)
-    volume = cubrick.Volume(tensor)
-    for given in [tensor, volume]:
-        tensor.zero_()
-        torch.cuda.synchronize()
-        with torch.cuda.stream(torch.cuda.Stream()):
-            torch.cuda._sleep(100_000_000)
-            tensor.copy_(source)
-            assert cubrick.value_range(given) == (ball.min(), ball.max())
-
-
-def test_a_borrowed_volume_is_exported_after_its_producers_work(device, ball):
+@pytest.mark.parametrize("use", ["array", "volume", "export"])
+def test_work_and_exports_wait_for_the_producers_stream(device, ball, use):
     torch = pytest.importorskip("torch")
     if device == "cpu":
         pytest.skip("the CPU has no streams")
@@ -155,6 +141,8 @@ def test_a_borrowed_volume_is_exported_after_its_producers_work(device, ball):
     with torch.cuda.stream(torch.cuda.Stream()):
         torch.cuda._sleep(100_000_000)
         tensor.copy_(source)
+        if use != "export":
+            assert cubrick.value_range(tensor if use == "array" else volume) == (ball.min(), ball.max())
         stored = volume.stored
     with torch.cuda.stream(torch.cuda.Stream()):
         assert_array_equal(torch.from_dlpack(stored).cpu(), ball)
