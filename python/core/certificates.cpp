@@ -91,9 +91,6 @@ void bind_shapes(nb::module_& module) {
              new (self) Scene{
                  parts, {std::from_range, rows_in<Cylinder>(cylinders)}, {std::from_range, rows_in<Vec3d>(points)}};
            })
-      .def_prop_ro(
-          "is_empty",
-          [](const Scene& self) { return self.parts.empty() && self.cylinders.empty() && self.points.empty(); })
       .def_rw("point_radius", &Scene::point_radius);
   module.def("read_regions", read_regions, WithoutGil());
   module.def(

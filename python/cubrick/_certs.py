@@ -76,11 +76,10 @@ def scene_of(
 ) -> _core.Scene | None:
     if parts is None and cylinders is None and points is None:
         return None
-    return _core.Scene(
-        parts_of(() if parts is None else parts, radius),
-        rows_of(np.asarray(() if cylinders is None else cylinders), (7,), "cylinders"),
-        rows_of(np.asarray(() if points is None else points), (3,), "points"),
-    )
+    convex = parts_of(() if parts is None else parts, radius)
+    rods = rows_of(np.asarray(() if cylinders is None else cylinders), (7,), "cylinders")
+    cloud = rows_of(np.asarray(() if points is None else points), (3,), "points")
+    return _core.Scene(convex, rods, cloud) if convex or len(rods) or len(cloud) else None
 
 
 def wish_for(seeds: Seeds, bounds: Bounds, reach: float, random_seed: int) -> _core.Wish:
@@ -132,7 +131,6 @@ class Obstacles:
         device: Device = None,
     ) -> None:
         scene = scene_of(parts, radius, cylinders, points)
-        scene = None if scene is None or scene.is_empty else scene
         if (source is None) == (scene is None):
             raise InvalidArgument("give either a file or a volume, or parts, cylinders and points")
         if isinstance(source, PATHS):
