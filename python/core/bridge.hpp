@@ -38,10 +38,10 @@ template <class T> std::span<const T> rows_in(const auto& numbers) {
   return {reinterpret_cast<const T*>(numbers.data()), numbers.nbytes() / sizeof(T)};
 }
 
-/// CuPy divides a negative stride as if it were unsigned, which wrapping undoes.
-inline std::vector<std::int64_t> byte_strides_of(const Input& array) {
-  const auto in_bytes = [&](std::uint64_t stride) { return static_cast<std::int64_t>(stride * array.itemsize()); };
-  return {std::from_range, std::span(array.stride_ptr(), array.ndim()) | std::views::transform(in_bytes)};
+/// In elements. CuPy divides a negative stride as if it were unsigned, which wrapping undoes.
+inline std::int64_t stride_of(const Input& array, std::size_t axis) {
+  const std::uint64_t bytes = static_cast<std::uint64_t>(array.stride(axis)) * array.itemsize();
+  return static_cast<std::int64_t>(bytes) / static_cast<std::int64_t>(array.itemsize());
 }
 
 template <class Work> auto without_gil(Work work) {

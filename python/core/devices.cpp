@@ -9,7 +9,9 @@ namespace {
 /// Copies an array from the host to the context's GPU, or back, with its strides.
 nb::object carry(const Context& context, const Input& array) {
   const std::vector<std::size_t> shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
-  const std::vector<std::int64_t> strides(array.stride_ptr(), array.stride_ptr() + array.ndim());
+  const std::vector<std::int64_t> strides(std::from_range,
+                                          std::views::iota(0UZ, array.ndim()) |
+                                              std::views::transform(std::bind_front(stride_of, std::cref(array))));
   std::int64_t before = 0;
   std::int64_t after = 0;
   for (const auto& [length, stride] : std::views::zip(shape, strides)) {

@@ -41,7 +41,7 @@ MutableVolumeView view_of_array(const Input& array, bool by_stride) {
   if (array.ndim() != 3) {
     throw InvalidArgument("a volume has 3 axes, and this array has " + std::to_string(array.ndim()));
   }
-  const std::vector<std::int64_t> strides = byte_strides_of(array);
+  const std::array strides{stride_of(array, 0), stride_of(array, 1), stride_of(array, 2)};
   std::array axes{2, 1, 0};
   if (by_stride) {
     std::ranges::stable_sort(axes, {}, [&](int axis) {
@@ -56,7 +56,8 @@ MutableVolumeView view_of_array(const Input& array, bool by_stride) {
     info.index_to_world.rows.at(axes.at(axis)).at(axis) = 1;
   }
   info.validate();
-  return {info, static_cast<std::byte*>(const_cast<void*>(array.data())), along(strides.data()), device_of(array)};
+  return {info, static_cast<std::byte*>(const_cast<void*>(array.data())),
+          along(strides.data()) * voxel_bytes(info.type), device_of(array)};
 }
 
 /// Slowest axis first.

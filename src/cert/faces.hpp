@@ -71,6 +71,9 @@ template <int kDimension> struct Faces {
   /// Each region's first face, and at the end the number of faces.
   const std::uint32_t* starts;
 
+  /// For code that knows more of their dimension.
+  template <int kOther> [[nodiscard]] Faces<kOther> as() const { return {{dimension.count()}, given, unit, starts}; }
+
   [[nodiscard]] CUBRICK_INLINE std::size_t row(std::uint32_t face) const {
     return std::size_t{face} * (dimension.count() + 1);
   }

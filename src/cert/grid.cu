@@ -177,8 +177,7 @@ template <int kDimension>
 void find_boxes(const Context& context, const Faces<kDimension>& faces, double extent, Buffer<double>& boxes) {
   constexpr int few = 8;
   if (kDimension == kAnyDimension && faces.dimension.count() <= few) {
-    const Faces<-few> of_few{{faces.dimension.count()}, faces.given, faces.unit, faces.starts};
-    for_each(context, std::ssize(boxes), FindSide<-few>{of_few, extent, boxes.data()});
+    for_each(context, std::ssize(boxes), FindSide<-few>{faces.template as<-few>(), extent, boxes.data()});
   } else {
     for_each(context, std::ssize(boxes), FindSide<kDimension>{faces, extent, boxes.data()});
   }
@@ -229,8 +228,8 @@ Index build(const Context& context, const Faces<kDimension>& faces, std::uint32_
 
 Index build_index(const Context& context, const Faces<kAnyDimension>& faces, std::uint32_t regions, double extent) {
   Index index;
-  with_dimension(faces.dimension.count(), [&]<int kDimension>(Dimension<kDimension> dimension) {
-    index = build(context, Faces<kDimension>{dimension, faces.given, faces.unit, faces.starts}, regions, extent);
+  with_dimension(faces.dimension.count(), [&]<int kDimension>(Dimension<kDimension>) {
+    index = build(context, faces.as<kDimension>(), regions, extent);
   });
   return index;
 }

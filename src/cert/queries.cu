@@ -9,13 +9,8 @@
 namespace cubrick::cert {
 namespace {
 
-template <int kDimension>
-SetView<kDimension> typed(const SetView<kAnyDimension>& set, Dimension<kDimension> dimension) {
-  return {{dimension, set.faces.given, set.faces.unit, set.faces.starts},
-          set.grid,
-          set.regions,
-          set.clearance,
-          set.version};
+template <int kDimension> SetView<kDimension> typed(const SetView<kAnyDimension>& set) {
+  return {set.faces.as<kDimension>(), set.grid, set.regions, set.clearance, set.version};
 }
 
 /// The coarsest levels of the cell in which a query starts, coarsest highest.
@@ -112,26 +107,26 @@ struct Normalize {
 
 void locate_batch(const Batch& batch) {
   with_dimension(batch.set.faces.dimension.count(), [&]<int kDimension>(Dimension<kDimension> dimension) {
-    answer(batch, dimension.count(), Locate<kDimension>{typed(batch.set, dimension)});
+    answer(batch, dimension.count(), Locate<kDimension>{typed<kDimension>(batch.set)});
   });
 }
 
 void cover_batch(const Batch& batch) {
   with_dimension(batch.set.faces.dimension.count(), [&]<int kDimension>(Dimension<kDimension> dimension) {
-    answer(batch, 2 * dimension.count(), Cover<kDimension>{typed(batch.set, dimension)});
+    answer(batch, 2 * dimension.count(), Cover<kDimension>{typed<kDimension>(batch.set)});
   });
 }
 
 void certify_batch(const Batch& batch, const BodyView& body) {
-  answer(batch, kMotionNumbers, Certify{typed<3>(batch.set, {3}), body});
+  answer(batch, kMotionNumbers, Certify{typed<3>(batch.set), body});
 }
 
 void check_batch(const Batch& batch, std::uint32_t region, const Vec3d* vertices, int vertex_count) {
-  answer(batch, kMotionNumbers, Check{typed<3>(batch.set, {3}), region, vertices, vertex_count});
+  answer(batch, kMotionNumbers, Check{typed<3>(batch.set), region, vertices, vertex_count});
 }
 
 CertVerdict certify_on_host(const SetView<kAnyDimension>& set, const BodyView& body, const Motion& motion) {
-  return Certify{typed<3>(set, {3}), body}(reinterpret_cast<const double*>(&motion));
+  return Certify{typed<3>(set), body}(reinterpret_cast<const double*>(&motion));
 }
 
 void normalize_faces(const Context& context, const double* given, std::size_t count, int dimension, double* unit) {

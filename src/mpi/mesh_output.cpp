@@ -64,12 +64,14 @@ private:
   /// It empties the file as it goes, in whole huge pages.
   template <class T, class Use> void take_runs(io::OutputFile& file, Use use) const {
     constexpr std::uint64_t longest = 2 * kMiB / sizeof(T);
+    const auto page_of = [](std::uint64_t index) { return index * sizeof(T) / (2 * kMiB) * (2 * kMiB); };
     std::vector<T> run;
     for (std::uint64_t first = 0, count = file.size() / sizeof(T); first < count; first += longest) {
       throw_if_stopped(monitor_);
       run.resize(std::min(longest, count - first));
       file.read_at(first * sizeof(T), std::as_writable_bytes(std::span(run)));
-      file.give_up(0, (first + run.size()) * sizeof(T) / (2 * kMiB) * (2 * kMiB));
+      const std::uint64_t freed = page_of(first);
+      file.give_up(freed, page_of(first + run.size()) - freed);
       use(std::span<const T>(run));
     }
   }
