@@ -1,6 +1,7 @@
 """Arrays of any framework, on their way in and out."""
 
 import contextlib
+import functools
 import math
 import sys
 from typing import Any
@@ -58,17 +59,28 @@ def device_of(array: Array) -> str:
     return f"cuda:{ordinal}" if kind in DLPACK_GPUS else "cpu"
 
 
+@functools.cache
+def framework_of_class(kind: type) -> str:
+    for module, name in [("numpy", "ndarray"), ("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array")]:
+        if issubclass(kind, getattr(sys.modules.get(module), name, ())):
+            return module
+    return ""
+
+
 def framework_of(array: Array) -> str:
     """The module in whose arrays to give results, or "" for whatever suits their device."""
-    if not isinstance(array, np.ndarray):
-        for module, name in [("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array")]:
-            if isinstance(array, getattr(sys.modules.get(module), name, ())):
-                return module
-    return "numpy" if device_of(array) == "cpu" else ""
+    kind: type = type(array)
+    return framework_of_class(kind) or ("numpy" if device_of(array) == "cpu" else "")
+
+
+@functools.cache
+def name_of(dtype: object) -> str:
+    """NumPy takes microseconds over it."""
+    return str(dtype).removeprefix("torch.")
 
 
 def type_name(array: Array) -> str:
-    return str(array.dtype).removeprefix("torch.")
+    return name_of(array.dtype)
 
 
 def on_its_device(array: Array) -> contextlib.AbstractContextManager[object]:

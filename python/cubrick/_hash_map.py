@@ -14,6 +14,7 @@ from ._arrays import (
     framework_of,
     given_back,
     handed_over,
+    name_of,
     plain,
     require_fit,
     require_reach,
@@ -58,12 +59,12 @@ class HashMap:
         given = plain(np.array(array, object) if isinstance(array, int | list | tuple | range) else array)
         require_reach(context, given, what)
         is_numpy = isinstance(given, np.ndarray)
-        is_same = given.dtype == dtype if is_numpy else type_name(given) == dtype.name
+        is_same = given.dtype == dtype if is_numpy else type_name(given) == name_of(dtype)
         if not is_same:
             if is_numpy and given.dtype.kind not in "biuf" and not all(isinstance(n, Real) for n in given.flat):
                 raise InvalidArgument(f"the {what} are not all real numbers")
             require_fit(given, dtype, what)
-        column = np.asarray(given, dtype, order="C") if is_numpy else converted(given, dtype.name)
+        column = np.asarray(given, dtype, order="C") if is_numpy else converted(given, name_of(dtype))
         return context._native.carry(column) if device_of(column) != context.device else handed_over(column, context)
 
     def insert(self, keys: Array, values: Array) -> int:
