@@ -48,7 +48,8 @@ add_library(cubrick ${shared_sources} $<TARGET_OBJECTS:cubrick-volumes>
   handles/volume_handle.cpp
   c/certs.cpp c/devices.cpp c/extraction.cpp c/sharing.cpp c/status.cpp c/volumes.cpp
   io/gzip_output.cpp io/volume_headers.cpp io/volume_writer.cpp
-  cert/body.cpp cert/cert_set.cpp cert/contents.cpp cert/dispatcher.cpp cert/grid_plan.cpp cert/mirror.cpp
+  cert/body.cpp cert/cert_set.cpp cert/contents.cpp cert/direction_cells.cpp cert/dispatcher.cpp cert/grid_plan.cpp
+  cert/mirror.cpp
   grow/live_set.cpp grow/obstacles.cpp grow/scene_tree.cpp
   cert_io/cdd.cpp cert_io/files.cpp cert_io/header_names.cpp cert_io/hull.cpp cert_io/npy_table.cpp cert_io/obj.cpp
   cert_io/region_yaml.cpp cert_io/scene_yaml.cpp cert_io/table.cpp cert_io/yaml.cpp)

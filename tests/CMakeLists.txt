@@ -42,7 +42,7 @@ add_executable(cubrick-tests ${shared_sources}
   surface/topology_test.cpp
   share/fallback_test.cpp share/live_test.cpp share/processes_test.cpp share/ranges_test.cpp
   transfer/batch_test.cpp
-  cert/files_test.cpp cert/grow_test.cpp cert/motion_test.cpp cert/set_test.cpp
+  cert/body_test.cpp cert/files_test.cpp cert/grow_test.cpp cert/motion_test.cpp cert/set_test.cpp
   fuzz/replay_test.cpp fuzz/targets.cpp
   io/read_test.cpp io/scans_test.cpp io/write_test.cpp
   cli/cli_test.cpp cli/follow_test.cpp cli/long_jobs_test.cpp cli/pictures_test.cpp)

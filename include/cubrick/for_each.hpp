@@ -12,9 +12,12 @@ namespace detail {
 
 constexpr int kForEachThreads = 128;
 
+/// How many blocks must fit a multiprocessor, which caps a function's registers. At 0 the compiler chooses.
+template <class Function> constexpr int kLeastBlocks = 0;
+
 #ifdef __CUDACC__
 template <class Function>
-__global__ void __launch_bounds__(kForEachThreads)
+__global__ void __launch_bounds__(kForEachThreads, kLeastBlocks<Function>)
     for_each_kernel(std::int64_t first, std::int64_t end, const __grid_constant__ Function function) {
   if (const std::int64_t index = first + std::int64_t{blockIdx.x} * kForEachThreads + threadIdx.x; index < end) {
     function(index);

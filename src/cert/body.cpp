@@ -10,45 +10,54 @@ namespace {
 /// Walks toward the farthest vertex in ever smaller steps, which nears the smallest sphere and never leaves the hull
 /// (Badoiu and Clarkson, "Smaller core-sets for balls", 2003).
 Part sphere_around(std::span<const Vertex> vertices) {
-  Part best{vertices.front().place, kInfinity, 0, 0};
+  Part best{vertices.front().place, kInfinity, 0, 0, 0, 0};
   Vec3d centre = best.centre;
   for (int step = 1; step <= 64; ++step) {
     const auto reach = [&](const Vertex& vertex) { return length(vertex.place - centre) + vertex.radius; };
     const Vertex& farthest = *std::ranges::max_element(vertices, {}, reach);
     if (reach(farthest) < best.radius) {
-      best = {centre, reach(farthest), 0, 0};
+      best.centre = centre;
+      best.radius = reach(farthest);
     }
     centre = scaled_plus(farthest.place - centre, 1.0 / (step + 1), centre);
   }
   return best;
 }
 
-struct BodyArrays {
-  std::vector<Part> parts;
-  std::vector<Pack> packs;
-  std::vector<Vertex> vertices;
-};
+void add_cell(BodyArrays& body, const Part& part, std::span<const Ball> balls, std::span<const std::uint32_t> listed) {
+  for (std::size_t first = 0; first < listed.size(); first += Pack::kSize) {
+    Pack& pack = body.packs.emplace_back();
+    for (std::size_t lane = 0; lane < Pack::kSize; ++lane) {
+      const std::uint32_t index = listed[std::min(first + lane, listed.size() - 1)];
+      pack.x[lane] = balls[index].centre.x;
+      pack.y[lane] = balls[index].centre.y;
+      pack.z[lane] = balls[index].centre.z;
+      pack.radius[lane] = balls[index].radius;
+      pack.vertex[lane] = part.first_vertex + index;
+    }
+  }
+  body.cell_starts.push_back(static_cast<std::uint32_t>(body.packs.size()));
+}
 
 void add_part(BodyArrays& body, std::vector<Vertex> vertices) {
   // Meshes repeat their vertices. The lowest number stands for them all.
   const auto key = [](const Vertex& v) { return std::tuple(v.place.x, v.place.y, v.place.z, v.radius); };
   std::ranges::stable_sort(vertices, {}, key);
   vertices.erase(std::ranges::unique(vertices, {}, key).begin(), vertices.end());
-  vertices.resize(round_up<std::size_t>(vertices.size(), Pack::kSize), Vertex(vertices.back()));
 
   Part part = sphere_around(vertices);
-  part.first_pack = static_cast<std::uint32_t>(body.packs.size());
-  part.pack_count = static_cast<std::uint32_t>(vertices.size() / Pack::kSize);
-  body.packs.resize(body.packs.size() + part.pack_count);
   const double scale = part.radius > 1e-155 ? 1 / part.radius : 0;
-  for (std::size_t index = 0; index < vertices.size(); ++index) {
-    Pack& pack = body.packs[part.first_pack + index / Pack::kSize];
-    const std::size_t lane = index % Pack::kSize;
-    const Vec3f place = ((vertices[index].place - part.centre) * scale).as<float>();
-    pack.x[lane] = place.x;
-    pack.y[lane] = place.y;
-    pack.z[lane] = place.z;
-    pack.radius[lane] = static_cast<float>(vertices[index].radius * scale);
+  std::vector<Ball> balls(vertices.size());
+  std::ranges::transform(vertices, balls.begin(), [&](const Vertex& vertex) {
+    return Ball{((vertex.place - part.centre) * scale).as<float>(), static_cast<float>(vertex.radius * scale)};
+  });
+  const DirectionCells cells = DirectionCells::of(balls);
+  part.first_vertex = static_cast<std::uint32_t>(body.vertices.size());
+  part.vertex_count = static_cast<std::uint32_t>(vertices.size());
+  part.first_cell = static_cast<std::uint32_t>(body.cell_starts.size() - 1);
+  part.side = cells.side;
+  for (const std::vector<std::uint32_t>& listed : cells.candidates) {
+    add_cell(body, part, balls, listed);
   }
   body.parts.push_back(part);
   body.vertices.append_range(vertices);
@@ -56,11 +65,15 @@ void add_part(BodyArrays& body, std::vector<Vertex> vertices) {
 
 } // namespace
 
-PreparedBody::PreparedBody(std::span<const Part> parts, std::span<const Pack> packs, std::span<const Vertex> vertices)
-    : block_(std::from_range, packs), pack_count_(packs.size()), part_count_(static_cast<std::uint32_t>(parts.size())) {
-  block_.resize(pack_count_ + divide_up(parts.size_bytes() + vertices.size_bytes(), sizeof(Pack)));
-  auto* rest = reinterpret_cast<std::byte*>(&block_[pack_count_]);
-  std::ranges::copy(std::as_bytes(vertices), std::ranges::copy(std::as_bytes(parts), rest).out);
+PreparedBody::PreparedBody(const BodyArrays& body)
+    : block_(body.packs), pack_count_(body.packs.size()), vertex_count_(body.vertices.size()),
+      part_count_(static_cast<std::uint32_t>(body.parts.size())) {
+  const std::vector<std::byte> rest(std::from_range, std::array{std::as_bytes(std::span(body.parts)),
+                                                                std::as_bytes(std::span(body.vertices)),
+                                                                std::as_bytes(std::span(body.cell_starts))} |
+                                                         std::views::join);
+  block_.resize(pack_count_ + divide_up(rest.size(), sizeof(Pack)));
+  std::ranges::copy(rest, reinterpret_cast<std::byte*>(&block_[pack_count_]));
 }
 
 void validate_shape(std::span<const Vec3d> vertices, double radius, const char* what, std::size_t index) {
@@ -102,14 +115,14 @@ Body::Body(std::span<const Convex> parts) {
     }
   }
   cert::BodyArrays body;
-  add_part(body, all);
+  cert::add_part(body, all);
   if (parts.size() > 1) {
     for (auto first = all.begin(); const Convex& part : parts) {
-      add_part(body, {first, first + std::ssize(part.vertices)});
+      cert::add_part(body, {first, first + std::ssize(part.vertices)});
       first += std::ssize(part.vertices);
     }
   }
-  prepared_ = std::make_shared<cert::PreparedBody>(body.parts, body.packs, body.vertices);
+  prepared_ = std::make_shared<cert::PreparedBody>(body);
 }
 
 } // namespace cubrick

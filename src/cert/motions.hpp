@@ -28,32 +28,78 @@ public:
         swing_(path.distance_from_axis(part.centre)) {}
 
   /// Goes on from `last`, but no farther than `goal`.
-  [[nodiscard]] CUBRICK_INLINE Stop run(Stop last, const Instant& goal) const {
-    for (std::uint32_t left = kNoRegion; last.when.s < goal.s; left = last.region) {
-      const Instant from{std::max(last.when.s, 0.0), last.when.cos, last.when.sin};
-      const Vec3d centre = path_.place(part_.centre, from);
-      Candidates candidates = set_.around({centre.x, centre.y, centre.z}, sum_);
-      const double reached = last.when.s;
-      while (last.when.s < goal.s) {
-        // A loop of its own, after which the lanes of a warp go on together.
-        std::uint32_t region = candidates.next();
-        while (region != kNoRegion && (region == left || !holds_centre(region, centre))) {
-          region = candidates.next();
-        }
-        if (region == kNoRegion) {
-          break;
-        }
-        const Stop stop = exit_from(region, from, centre, goal, last.when.s);
-        last = stop.when.s > last.when.s ? stop : last;
+  [[nodiscard]] CUBRICK_INLINE Stop run(const Stop& start, const Instant& goal) const {
+    // One flat loop, so that the lanes of a warp try their faces together, whatever region each has come to.
+    for (Walk walk{start};; ++walk.face) {
+      if (!find_face(walk, goal)) {
+        return walk.best;
       }
-      if (last.when.s == reached || last.when.s == from.s) {
-        break;
+      const MovingFace face = path_.seen(set_.faces.in_3d(walk.face));
+      if (const int vertex = shorten(face, walk.from, walk.exit.when, walk.best.when.s); vertex >= 0) {
+        walk.exit.face = static_cast<std::int32_t>(walk.face - set_.faces.starts[walk.exit.region]);
+        walk.exit.vertex = vertex;
       }
     }
-    return last;
   }
 
 private:
+  /// A leg starts where the one before ended, and tries each region that holds the part's centre there.
+  struct Walk {
+    Stop best;
+    /// How far the best had come before this leg, and in which region.
+    double reached = -kInfinity;
+    std::uint32_t left = kNoRegion;
+    Instant from{-kInfinity, 1, 0};
+    Vec3d centre{};
+    Candidates candidates{};
+    /// From the present region, by its faces before this one.
+    Stop exit{}; // NOLINT(readability-redundant-member-init)
+    std::uint32_t face = 0;
+  };
+
+  /// Goes on to the next face that the part's sphere may meet. A region is given up as soon as it cannot beat the best.
+  [[nodiscard]] CUBRICK_INLINE bool find_face(Walk& walk, const Instant& goal) const {
+    while (!(walk.exit.when.s > std::max(walk.best.when.s, walk.from.s) && pass_clear_faces(walk))) {
+      if (walk.exit.when.s > walk.best.when.s) {
+        walk.best = walk.exit;
+      }
+      if (walk.best.when.s >= goal.s) {
+        return false;
+      }
+      std::uint32_t region = kNoRegion;
+      while ((region = next_region(walk)) == kNoRegion) {
+        if (!start_leg(walk)) {
+          return false;
+        }
+      }
+      walk.exit = {goal, static_cast<std::int32_t>(region)};
+      walk.face = set_.faces.starts[region];
+    }
+    return true;
+  }
+
+  /// False if the last one gained nothing.
+  [[nodiscard]] CUBRICK_INLINE bool start_leg(Walk& walk) const {
+    const Instant& when = walk.best.when;
+    if (when.s == walk.reached || when.s == walk.from.s) {
+      return false;
+    }
+    walk.left = walk.reached == -kInfinity ? kNoRegion : walk.best.region;
+    walk.reached = when.s;
+    walk.from = {std::max(when.s, 0.0), when.cos, when.sin};
+    walk.centre = path_.place(part_.centre, walk.from);
+    walk.candidates = set_.around({walk.centre.x, walk.centre.y, walk.centre.z}, sum_);
+    return true;
+  }
+
+  [[nodiscard]] CUBRICK_INLINE std::uint32_t next_region(Walk& walk) const {
+    std::uint32_t region = walk.candidates.next();
+    while (region != kNoRegion && (region == walk.left || !holds_centre(region, walk.centre))) {
+      region = walk.candidates.next();
+    }
+    return region;
+  }
+
   [[nodiscard]] CUBRICK_INLINE bool holds_centre(std::uint32_t region, const Vec3d& centre) const {
     const std::uint32_t end = set_.faces.starts[region + 1];
     for (std::uint32_t face = set_.faces.starts[region]; face < end; face += 2) {
@@ -65,29 +111,17 @@ private:
     return true;
   }
 
-  /// It gives up as soon as it cannot pass `to_beat`.
-  [[nodiscard]] CUBRICK_INLINE Stop exit_from(std::uint32_t region, const Instant& from, const Vec3d& centre,
-                                              const Instant& goal, double to_beat) const {
-    const std::uint32_t first = set_.faces.starts[region];
-    const std::uint32_t end = set_.faces.starts[region + 1];
-    Stop stop{goal, static_cast<std::int32_t>(region)};
-    for (std::uint32_t face = first; stop.when.s > std::max(to_beat, from.s); ++face) {
-      const Vec3d last_centre = path_.place(part_.centre, stop.when);
-      const double angle = path_.angle() * (stop.when.s - from.s);
-      const double clear = -(part_.radius + swing_ * angle * angle / 8 + set_.clearance + pad_);
-      while (face < end &&
-             std::max(set_.faces.in_3d(face).height(centre), set_.faces.in_3d(face).height(last_centre)) <= clear) {
-        ++face;
-      }
-      if (face == end) {
-        break;
-      }
-      if (const int vertex = shorten(path_.seen(set_.faces.in_3d(face)), from, stop.when, to_beat); vertex >= 0) {
-        stop.face = static_cast<std::int32_t>(face - first);
-        stop.vertex = vertex;
-      }
+  /// False if the present region has no other.
+  [[nodiscard]] CUBRICK_INLINE bool pass_clear_faces(Walk& walk) const {
+    const std::uint32_t end = set_.faces.starts[walk.exit.region + 1];
+    const Vec3d last_centre = path_.place(part_.centre, walk.exit.when);
+    const double angle = path_.angle() * (walk.exit.when.s - walk.from.s);
+    const double clear = -(part_.radius + swing_ * angle * angle / 8 + set_.clearance + pad_);
+    while (walk.face < end && std::max(set_.faces.in_3d(walk.face).height(walk.centre),
+                                       set_.faces.in_3d(walk.face).height(last_centre)) <= clear) {
+      ++walk.face;
     }
-    return stop;
+    return walk.face < end;
   }
 
   /// Lowers `limit` to where the part first meets the face, and returns the vertex that does so, or -1.
@@ -115,7 +149,7 @@ private:
         control = is_clear ? done : control + 1;
         continue;
       }
-      const Vertex& vertex = body_.vertex_of(part_, point.direction, support);
+      const Vertex& vertex = body_.vertex_of(point.direction, support);
       const Instant when = control == at_start ? from : touch(vertex);
       if (when.s == limit.s && control != at_start) {
         break; // A near miss, which only the closed form can tell.
@@ -137,8 +171,8 @@ private:
     for (int index = 0; index < 3; ++index) {
       points[index] = control_point(face, from, limit, at_limit + index);
     }
-    const Vertex* vertex = body_.vertices + std::size_t{part_.first_pack} * Pack::kSize;
-    for (const Vertex* end = vertex + std::size_t{part_.pack_count} * Pack::kSize; vertex != end; ++vertex) {
+    const Vertex* vertex = body_.vertices + part_.first_vertex;
+    for (const Vertex* end = vertex + part_.vertex_count; vertex != end; ++vertex) {
       const auto height = [&](const Control& point) { return dot_plus(point.direction, vertex->place, point.base); };
       if (greatest(height(points[0]), height(points[1]), height(points[2])) + vertex->radius + lift > 0) {
         if (const Instant when = touch(*vertex); when.s < limit.s) {
@@ -159,7 +193,7 @@ private:
   /// The two ends, and then the inner points next to each, raised by the most that the cubic is wrong.
   [[nodiscard]] CUBRICK_INLINE Control control_point(const MovingFace& face, const Instant& from, const Instant& limit,
                                                      int index) const {
-    const Instant& end = index % 2 == 0 ? from : limit;
+    const Instant end = index % 2 == 0 ? Instant(from) : Instant(limit); // References would go through memory.
     const double span = index < 2 ? 0 : limit.s - from.s;
     const double step = span * (index % 2 == 0 ? 1.0 / 3 : -1.0 / 3);
     const double angle_squared = (span * path_.angle()) * (span * path_.angle());
@@ -186,7 +220,9 @@ template <class Follow> CUBRICK_INLINE CertVerdict judge(const SetView<3>& set, 
   Stop worst{{2, 1, 0}};
   for (int ways = path.is_half_turn() ? 2 : 1; ways > 0; --ways) {
     const Stop stop = follow(path);
-    worst = stop.when.s < worst.when.s ? stop : worst;
+    if (stop.when.s < worst.when.s) {
+      worst = stop;
+    }
     path.turn_the_other_way();
   }
   return {std::max(worst.when.s, 0.0), set.version, worst.region, worst.face, worst.vertex, worst.when.s == 1};
@@ -200,7 +236,9 @@ CUBRICK_INLINE CertVerdict certify(const SetView<3>& set, const BodyView& body, 
     for (std::uint32_t part = 0; part < body.part_count && together.when.s < worst.when.s; ++part) {
       const Stop from = together.when.s > 0 ? together : Stop{};
       const Stop stop = Sweep(set, body, body.parts[part], path).run(from, worst.when);
-      together = part == 0 ? stop : together;
+      if (part == 0) {
+        together = stop;
+      }
       if (part == 0 ? stop.when.s == 1 || body.part_count == 1 : stop.when.s < worst.when.s || worst.region < 0) {
         worst = stop;
       }

@@ -104,6 +104,12 @@ struct Normalize {
 };
 
 } // namespace
+} // namespace cubrick::cert
+
+// Its warps mostly wait for their own last results, so more of them are worth some spills.
+template <> constexpr int cubrick::detail::kLeastBlocks<cubrick::cert::Answer<cubrick::cert::Certify>> = 4;
+
+namespace cubrick::cert {
 
 void locate_batch(const Batch& batch) {
   with_dimension(batch.set.faces.dimension.count(), [&]<int kDimension>(Dimension<kDimension> dimension) {

@@ -157,7 +157,8 @@ TEST_P(Motions, TwoMillionGrazingMotionsAreNeverFalselySafeNorTimid) {
     const Vec3d normal = random.direction();
     const Vec3d row = normal * std::array{1.0, 1e-6, 1e6}.at(scene % 3);
     const Region wall{3, {row.x, row.y, row.z, dot(row, centre)}};
-    Convex part = random.part(random.point(-0.5, 0.5), 0.5, std::array{1, 2, 1, 3, 11}.at(scene % 5));
+    Convex part =
+        random.part(random.point(-0.5, 0.5), 0.5, scene % 25 == 4 ? 64 : std::array{1, 2, 1, 3, 11}.at(scene % 5));
     CertSet set(context());
     set.insert_face(row, wall.faces[3]);
     std::ranges::for_each(part.vertices, [&](const Vec3d& vertex) { set.insert_vertex(vertex); });
