@@ -67,6 +67,12 @@ void bind_devices(nb::module_& module) {
       .def("release_cached_memory", &Context::release_cached_memory, WithoutGil())
       .def(
           "finish", [](const Context& context) { finish_device_work(context.device()); }, WithoutGil())
+      .def(
+          "await_stream",
+          [](const Context& context, std::uintptr_t stream) {
+            context.backend().await_stream(std::bit_cast<Stream>(stream));
+          },
+          WithoutGil())
       .def("carry", carry);
 }
 

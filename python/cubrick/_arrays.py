@@ -18,6 +18,7 @@ Array = Any
 
 DLPACK_GPUS = (2, 13)
 DEFAULT_STREAM = 1
+NO_STREAM = -1
 
 
 class DeviceArray:
@@ -25,10 +26,19 @@ class DeviceArray:
 
     def __init__(self, exported: Any) -> None:
         self._exported = exported
-        shape, kind, size = _core.describe(exported)
-        self.shape: tuple[int, ...] = tuple(shape)
-        self.dtype: np.dtype[Any] = np.dtype(f"{kind}{size}")
-        self.device = device_of(exported)
+
+    @functools.cached_property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(_core.describe(self._exported)[0])
+
+    @functools.cached_property
+    def dtype(self) -> np.dtype[Any]:
+        _, kind, size = _core.describe(self._exported)
+        return np.dtype(f"{kind}{size}")
+
+    @property
+    def device(self) -> str:
+        return device_of(self._exported)
 
     def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
         return self._exported.__dlpack__(**options)  # It is complete, so no stream has to wait.
@@ -53,10 +63,14 @@ class DeviceArray:
 
 
 def device_of(array: Array) -> str:
-    if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
+    kind: type = type(array)
+    framework = framework_of_class(kind)
+    if framework == "torch":  # Its DLPack methods take microseconds.
+        return f"cuda:{array.get_device()}" if array.is_cuda else "cpu"
+    if framework == "numpy" or not hasattr(array, "__dlpack_device__"):
         return "cpu"
-    kind, ordinal = array.__dlpack_device__()
-    return f"cuda:{ordinal}" if kind in DLPACK_GPUS else "cpu"
+    place, ordinal = array.__dlpack_device__()
+    return f"cuda:{ordinal}" if place in DLPACK_GPUS else "cpu"
 
 
 @functools.cache
@@ -113,10 +127,10 @@ def converted(array: Array, name: str) -> Array:
     """Dense, and of that type. The framework makes any copy, on its own device and stream."""
     match framework_of(array):
         case "torch":
-            return array.to(getattr(sys.modules["torch"], name)).contiguous()
-        case "cupy":
+            return (array if type_name(array) == name else array.to(getattr(sys.modules["torch"], name))).contiguous()
+        case "cupy" if type_name(array) != name or not array.flags.c_contiguous:
             with on_its_device(array):
-                return array.astype(name, order="C", copy=False)
+                return array.astype(name, order="C")
         case "numpy":
             return np.asarray(array, name, order="C")
         case "jax" if name.endswith("32"):
@@ -131,7 +145,10 @@ def plain(array: Array) -> Array:
     if isinstance(array, np.ndarray):
         return array
     framework = framework_of(array)
-    array = array.detach().resolve_neg() if framework == "torch" else array
+    if framework == "cupy" and type_name(array) != "bfloat16":
+        return array
+    if framework == "torch":
+        array = array.detach().resolve_neg() if array.is_neg() else array.detach()
     if hasattr(array, "dtype") and type_name(array) == "bfloat16":
         array = array.float() if framework == "torch" else array.astype("float32")
     if device_of(array) != "cpu":
@@ -147,12 +164,22 @@ def require_reach(context: Context, array: Array, what: str) -> None:
 
 
 def handed_over(array: Array, context: Context) -> Any:
-    """A plain array for the native code. On a GPU the context's stream now waits for the producer's."""
+    """A plain array for the native code, which may then use it in the order of the context's stream."""
     if isinstance(array, np.ndarray):
         return array
-    stream = context._native.stream if context.device == device_of(array) else DEFAULT_STREAM
-    with on_its_device(array):
-        return array.__dlpack__(stream=stream)
+    device = device_of(array)
+    # The job will keep the host waiting anyway, and for these two that is quicker than DLPack's event.
+    match framework_of(array):
+        case "torch":
+            torch = sys.modules["torch"]
+            stream, capsule = torch._C._cuda_getCurrentRawStream(array.get_device()), torch.to_dlpack(array)
+        case "cupy":
+            stream = sys.modules["cupy"].cuda.get_current_stream(array.device.id).ptr
+            capsule = array.__dlpack__(stream=NO_STREAM)
+        case _:
+            return array.__dlpack__(stream=context._native.stream if context.device == device else DEFAULT_STREAM)
+    (context if context.device == device else shared_context(device))._native.await_stream(stream)
+    return capsule
 
 
 def within_reach(array: Array, context: Context, what: str) -> Any:
@@ -171,7 +198,7 @@ def given_back(result: Any, framework: str) -> Array:
     elif framework in ("", "numpy"):
         return shared_context(device_of(result))._native.carry(result) if framework else DeviceArray(result)
     else:
-        result = DeviceArray(result)
+        result = result.__dlpack__() if framework == "torch" else DeviceArray(result)
     module = sys.modules[framework]
     return (module.numpy if framework == "jax" else module).from_dlpack(result)
 

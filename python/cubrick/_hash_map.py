@@ -34,7 +34,7 @@ class HashMap:
         self, key_dtype: DTypeLike, value_dtype: DTypeLike, *, capacity: int = 0, device: Device = None
     ) -> None:
         self.key_dtype, self.value_dtype = (
-            np.dtype(str(t).removeprefix("torch.") if "torch" in str(t) else t).newbyteorder("=")
+            np.dtype(name_of(t) if type(t).__module__ == "torch" else t).newbyteorder("=")
             for t in (key_dtype, value_dtype)
         )
         for dtype, kinds in [(self.key_dtype, "iu"), (self.value_dtype, "iuf")]:
@@ -56,7 +56,7 @@ class HashMap:
     def _column(array: Array, dtype: np.dtype[Any], context: Context, what: str) -> Any:
         if type(array) is np.ndarray and array.dtype == dtype and array.flags.c_contiguous and context.device == "cpu":
             return array  # A small batch takes less time than the steps below.
-        given = plain(np.array(array, object) if isinstance(array, int | list | tuple | range) else array)
+        given = plain(np.array(array, object) if isinstance(array, (int, list, tuple, range)) else array)
         require_reach(context, given, what)
         is_numpy = isinstance(given, np.ndarray)
         is_same = given.dtype == dtype if is_numpy else type_name(given) == name_of(dtype)

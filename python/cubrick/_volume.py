@@ -35,7 +35,7 @@ NATIVE_TYPES = frozenset(map(np.dtype, "?bBhHiIfd"))
 
 def as_voxels(array: Array) -> Array:
     """The array itself if its type is one of a volume's, and otherwise a copy that has the same values."""
-    if isinstance(array, str | os.PathLike):
+    if isinstance(array, (str, os.PathLike)):
         raise InvalidArgument("give a volume or an array; for a file, cubrick.open(path) or cubrick.load(path)")
     array = plain(array)
     is_numpy = isinstance(array, np.ndarray)

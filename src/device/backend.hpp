@@ -45,6 +45,8 @@ public:
 
   [[nodiscard]] virtual Stream stream() const { return nullptr; }
   virtual void synchronize() {}
+  /// Waits for another stream of its device.
+  virtual void await_stream(Stream /*other*/) {}
   /// Runs the user's code with the device current, and throws if it failed to start a kernel.
   virtual void run_current(const std::function<void()>& work) { work(); }
   /// A back end under the same budget, whose work runs beside this one's and in no order with it.

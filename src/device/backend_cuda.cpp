@@ -44,6 +44,11 @@ void CudaBackend::synchronize() {
   check(cudaStreamSynchronize(stream()), "finish the work on the GPU");
 }
 
+void CudaBackend::await_stream(Stream other) {
+  const DeviceScope scope(device().ordinal);
+  check(cudaStreamSynchronize(other), "wait for an array's stream");
+}
+
 void CudaBackend::run_current(const std::function<void()>& work) {
   const DeviceScope scope(device().ordinal);
   cudaGetLastError(); // An older error is not this work's.

@@ -23,6 +23,7 @@ public:
   [[nodiscard]] int compute_capability() const override { return info_.compute_capability; }
   [[nodiscard]] Stream stream() const override { return stream_.get(); }
   void synchronize() override;
+  void await_stream(Stream other) override;
   void run_current(const std::function<void()>& work) override;
   [[nodiscard]] std::shared_ptr<Backend> borrow_lane() override;
   [[nodiscard]] Marker mark() override;

@@ -166,3 +166,18 @@ def test_a_write_after_the_block_reaches_no_version(ending):
     for _ in range(3):
         with live.edit() as volume:
             assert_array_equal(volume, expected)
+
+
+def test_work_waits_for_cupys_current_stream_and_takes_flipped_arrays(device, ball):
+    cupy = pytest.importorskip("cupy")
+    if device == "cpu":
+        pytest.skip("CuPy has no arrays there")
+    source, array, ballast = cupy.array(ball), cupy.zeros(ball.shape, "float32"), cupy.ones(2**26)
+    for step in range(1, 3):  # The first also compiles, which waits.
+        cupy.cuda.runtime.deviceSynchronize()
+        with cupy.cuda.Stream(non_blocking=True):
+            for _ in range(200):
+                ballast += 1
+            cupy.multiply(source, step, out=array)
+            mesh = cubrick.isosurface(array[::-1], step)
+        assert_array_equal(mesh.vertices.get(), cubrick.isosurface(step * ball[::-1], step).vertices)
