@@ -4,6 +4,7 @@ import contextlib
 import functools
 import math
 import sys
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -63,14 +64,10 @@ class DeviceArray:
 
 
 def device_of(array: Array) -> str:
-    kind: type = type(array)
-    framework = framework_of_class(kind)
-    if framework == "torch":  # Its DLPack methods take microseconds.
-        return f"cuda:{array.get_device()}" if array.is_cuda else "cpu"
-    if framework == "numpy" or not hasattr(array, "__dlpack_device__"):
+    if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
         return "cpu"
-    place, ordinal = array.__dlpack_device__()
-    return f"cuda:{ordinal}" if place in DLPACK_GPUS else "cpu"
+    kind, ordinal = array.__dlpack_device__()
+    return f"cuda:{ordinal}" if kind in DLPACK_GPUS else "cpu"
 
 
 @functools.cache
@@ -127,10 +124,10 @@ def converted(array: Array, name: str) -> Array:
     """Dense, and of that type. The framework makes any copy, on its own device and stream."""
     match framework_of(array):
         case "torch":
-            return (array if type_name(array) == name else array.to(getattr(sys.modules["torch"], name))).contiguous()
-        case "cupy" if type_name(array) != name or not array.flags.c_contiguous:
+            return array.to(getattr(sys.modules["torch"], name)).contiguous()
+        case "cupy":
             with on_its_device(array):
-                return array.astype(name, order="C")
+                return array.astype(name, order="C", copy=False)
         case "numpy":
             return np.asarray(array, name, order="C")
         case "jax" if name.endswith("32"):
@@ -145,10 +142,7 @@ def plain(array: Array) -> Array:
     if isinstance(array, np.ndarray):
         return array
     framework = framework_of(array)
-    if framework == "cupy" and type_name(array) != "bfloat16":
-        return array
-    if framework == "torch":
-        array = array.detach().resolve_neg() if array.is_neg() else array.detach()
+    array = array.detach().resolve_neg() if framework == "torch" else array
     if hasattr(array, "dtype") and type_name(array) == "bfloat16":
         array = array.float() if framework == "torch" else array.astype("float32")
     if device_of(array) != "cpu":
@@ -163,23 +157,38 @@ def require_reach(context: Context, array: Array, what: str) -> None:
         raise InvalidArgument(f"the {what} are on {device_of(array)}, and the work runs on {context.device}")
 
 
+def lent_by_gpu(array: Array, types: Container[str] | None = None, *, dense: bool = False) -> tuple[str, Any] | None:
+    """The device and a capsule of a GPU array of PyTorch or CuPy, if it will do as it is. Its stream is then done.
+
+    A job keeps the host waiting anyway, and this takes a fraction of the time of DLPack's methods and their event.
+    """
+    kind: type = type(array)
+    framework = framework_of_class(kind)
+    if framework not in ("torch", "cupy") or (types is not None and name_of(array.dtype) not in types):
+        return None
+    module = sys.modules[framework]
+    if framework == "torch":
+        if not array.is_cuda or array.is_neg() or (dense and not array.is_contiguous()):
+            return None
+        ordinal = array.get_device()
+        stream, capsule = module._C._cuda_getCurrentRawStream(ordinal), module.to_dlpack(array.detach())
+    else:
+        if dense and not array.flags.c_contiguous:
+            return None
+        ordinal = array.device.id
+        stream, capsule = module.cuda.get_current_stream(ordinal).ptr, array.__dlpack__(stream=NO_STREAM)
+    device = f"cuda:{ordinal}"
+    shared_context(device)._native.await_stream(stream)
+    return device, capsule
+
+
 def handed_over(array: Array, context: Context) -> Any:
     """A plain array for the native code, which may then use it in the order of the context's stream."""
     if isinstance(array, np.ndarray):
         return array
-    device = device_of(array)
-    # The job will keep the host waiting anyway, and for these two that is quicker than DLPack's event.
-    match framework_of(array):
-        case "torch":
-            torch = sys.modules["torch"]
-            stream, capsule = torch._C._cuda_getCurrentRawStream(array.get_device()), torch.to_dlpack(array)
-        case "cupy":
-            stream = sys.modules["cupy"].cuda.get_current_stream(array.device.id).ptr
-            capsule = array.__dlpack__(stream=NO_STREAM)
-        case _:
-            return array.__dlpack__(stream=context._native.stream if context.device == device else DEFAULT_STREAM)
-    (context if context.device == device else shared_context(device))._native.await_stream(stream)
-    return capsule
+    if lent := lent_by_gpu(array):
+        return lent[1]
+    return array.__dlpack__(stream=context._native.stream if context.device == device_of(array) else DEFAULT_STREAM)
 
 
 def within_reach(array: Array, context: Context, what: str) -> Any:

@@ -14,6 +14,7 @@ from ._arrays import (
     framework_of,
     given_back,
     handed_over,
+    lent_by_gpu,
     name_of,
     plain,
     require_fit,
@@ -56,6 +57,8 @@ class HashMap:
     def _column(array: Array, dtype: np.dtype[Any], context: Context, what: str) -> Any:
         if type(array) is np.ndarray and array.dtype == dtype and array.flags.c_contiguous and context.device == "cpu":
             return array  # A small batch takes less time than the steps below.
+        if (lent := lent_by_gpu(array, (name_of(dtype),), dense=True)) and lent[0] == context.device:
+            return lent[1]
         given = plain(np.array(array, object) if isinstance(array, (int, list, tuple, range)) else array)
         require_reach(context, given, what)
         is_numpy = isinstance(given, np.ndarray)

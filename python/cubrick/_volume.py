@@ -17,6 +17,7 @@ from ._arrays import (
     framework_of,
     given_back,
     handed_over,
+    lent_by_gpu,
     plain,
     type_name,
 )
@@ -31,6 +32,7 @@ Box = tuple[Sequence[int], Sequence[int]]
 """The origin and the size, each as x, y, z."""
 
 NATIVE_TYPES = frozenset(map(np.dtype, "?bBhHiIfd"))
+NATIVE_NAMES = frozenset(dtype.name for dtype in NATIVE_TYPES)
 
 
 def as_voxels(array: Array) -> Array:
@@ -350,6 +352,8 @@ def ready(source: VolumeLike, device: Device) -> tuple[Context, _core.Voxels, st
         if source._is_lent_on_gpu:
             context_for(None, source.device or "cpu")._native.finish()
         return context, source._native, source._framework
+    if lent := lent_by_gpu(source, NATIVE_NAMES):
+        return context_for(device, lent[0]), _core.peek(lent[1]), framework_of(source)
     voxels = as_voxels(source)
     context = context_for(device, device_of(source))
     return context, _core.peek(handed_over(voxels, context)), framework_of(source)

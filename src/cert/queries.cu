@@ -107,7 +107,7 @@ struct Normalize {
 } // namespace cubrick::cert
 
 // Its warps mostly wait for their own last results, so more of them are worth some spills.
-template <> constexpr int cubrick::detail::kLeastBlocks<cubrick::cert::Answer<cubrick::cert::Certify>> = 4;
+template <> constexpr int cubrick::detail::kLeastBlocks<cubrick::cert::Answer<cubrick::cert::Certify>> = 5;
 
 namespace cubrick::cert {
 
