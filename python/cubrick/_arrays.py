@@ -225,6 +225,14 @@ def rows_of(array: Array, row: tuple[int, ...], what: str) -> Array:
     return array.reshape(math.prod(shape) // width, width)
 
 
+def rows_within_reach(array: Array, row: tuple[int, ...], context: Context, what: str) -> Any:
+    """Such rows for the native code."""
+    lent = lent_by_gpu(array, ("float64",), dense=True)
+    if lent and lent[0] == context.device and array.shape[1:] == row:
+        return lent[1]
+    return within_reach(rows_of(array, row, what), context, what)
+
+
 def require_fit(numbers: Array, dtype: np.dtype[Any], what: str) -> None:
     """Integers must keep their values."""
     if dtype.kind == "f" or 0 in numbers.shape:

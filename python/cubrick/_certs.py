@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _files
-from ._arrays import Array, framework_of, given_back, rows_of, within_reach
+from ._arrays import Array, framework_of, given_back, rows_of, rows_within_reach
 from ._context import Context, Device, context_for, is_second
 from ._errors import InvalidArgument
 from ._volume import Path, Volume, VolumeLike, ready
@@ -170,7 +170,7 @@ class Certificates:
     def _queries(self, array: Array, row: tuple[int, ...], what: str) -> Array:
         if isinstance(array, PATHS):
             array = _core.read_queries(array, what, self.dimension)
-        return within_reach(rows_of(array, row, what), self._context, what)
+        return rows_within_reach(array, row, self._context, what)
 
     def locate(self, points: Array, *, clearance: float = 0) -> Locations:
         """For (n, dimension) points. `clearance` moves every face inward."""

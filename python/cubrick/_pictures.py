@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._arrays import Array, exact_framework, given_back, rows_of, within_reach
+from ._arrays import Array, exact_framework, given_back, rows_within_reach
 from ._context import Device, is_second
 from ._errors import InvalidArgument
 from ._volume import Path, Progress, Volume, VolumeLike, as_volume, ready, wrap
@@ -62,7 +62,7 @@ def oblique_slice(
 def sample(volume: VolumeLike, points: Array, *, interpolation: str = "trilinear", device: Device = None) -> Array:
     """The values at (n, 3) points of the world. Outside the volume they are NaN."""
     context, native, _ = ready(volume, device)
-    rows = within_reach(rows_of(points, (3,), "points"), context, "points")
+    rows = rows_within_reach(points, (3,), context, "points")
     is_nearest = is_second("interpolation", interpolation, "trilinear", "nearest")
     return given_back(_core.sample(context._native, native, rows, is_nearest), exact_framework(points))
 

@@ -44,6 +44,14 @@ def test_motions_and_segments(device, put):
         certs.locate(np.zeros((3, 2)))
 
 
+def test_points_may_be_a_frameworks_in_any_layout(device, put):
+    certs = cubrick.CertSet([box([0, 0, 0], [4, 4, 4])], device=device)
+    points = np.array([[1.0, 2, 3], [5, 1, 1], [2, 2, 2]])
+    for given in [put(points), put(points.T.copy()).T]:
+        assert certs.locate(given).margin.tolist() == [1, 0, 2]
+    assert certs.locate(put(points[2])).margin.tolist() == [2]
+
+
 def test_grown_regions_avoid_their_obstacles(device, ball):
     points = np.random.default_rng(1).uniform(0, 23, (5000, 3))
     held = cubrick.Obstacles(ball, level=0, device=device).grow(30).locate(points).region >= 0
