@@ -25,6 +25,12 @@ from ._context import Context, Device, context_for
 from ._errors import InvalidArgument
 
 
+def dtype_of(given: Any) -> np.dtype[Any]:
+    """PyTorch's will do."""
+    dtype: np.dtype[Any] = np.dtype(name_of(given) if type(given).__module__ == "torch" else given)
+    return dtype.newbyteorder("=")
+
+
 class HashMap:
     """Maps 32 or 64-bit integers to numbers of 32 or 64 bits, in bulk. Every key is legal.
 
@@ -34,10 +40,7 @@ class HashMap:
     def __init__(
         self, key_dtype: DTypeLike, value_dtype: DTypeLike, *, capacity: int = 0, device: Device = None
     ) -> None:
-        self.key_dtype, self.value_dtype = (
-            np.dtype(name_of(t) if type(t).__module__ == "torch" else t).newbyteorder("=")
-            for t in (key_dtype, value_dtype)
-        )
+        self.key_dtype, self.value_dtype = dtype_of(key_dtype), dtype_of(value_dtype)
         for dtype, kinds in [(self.key_dtype, "iu"), (self.value_dtype, "iuf")]:
             if dtype.kind not in kinds or dtype.itemsize not in (4, 8):
                 raise InvalidArgument(f"keys are integers and values are numbers, of 32 or 64 bits, not {dtype}")
