@@ -3,6 +3,7 @@
     PYTHONPATH=build/python python3 benchmarks/gpu_arrays.py
 
 Each call takes turns with the bare binding that it ends in. Times are medians in microseconds.
+The last two rows are the frameworks' own cost for one array, by their standard DLPack calls.
 """
 
 import functools
@@ -49,7 +50,7 @@ def main() -> None:
             "isosurface",
             field,
             lambda _: _core.isosurface(context._native, voxels, 0.5, options, None),
-            lambda array: cubrick.isosurface(array, 0.5),
+            lambda array: cubrick.isosurface(array, 0.5, device=context),
         ),
         ("insert", keys, lambda array: bare_table.insert(array, array), lambda array: table.insert(array, array)),
         ("find", keys, bare_table.find, table.find),
@@ -64,10 +65,15 @@ def main() -> None:
     print(f"{'':<12}{'bare':>9}", *(f"{name:>9}" for name in PUT))
     for name, array, bare, call in rows:
         carried = context._native.carry(array)
-        base, *others = in_turns(
-            functools.partial(bare, carried), *(functools.partial(call, put(array)) for put in PUT.values())
-        )
-        print(f"{name:<12}{base:9.1f}", *(f"{other - base:+9.1f}" for other in others))
+        pairs = [in_turns(functools.partial(bare, carried), functools.partial(call, put(array))) for put in PUT.values()]
+        print(f"{name:<12}{pairs[0][0]:9.1f}", *(f"{whole - base:+9.1f}" for base, whole in pairs))
+    carried = context._native.carry(keys)
+    adopters = [torch.from_dlpack, cupy.from_dlpack, jax.numpy.from_dlpack]
+    for name, calls in [
+        ("__dlpack__", [put(keys).__dlpack__ for put in PUT.values()]),
+        ("from_dlpack", [functools.partial(adopt, cubrick.DeviceArray(carried)) for adopt in adopters]),
+    ]:
+        print(f"{name:<21}", *(f"{in_turns(call)[0]:9.1f}" for call in calls))
 
     large = torch.nn.functional.avg_pool3d(torch.rand((1, 289, 315, 339), device="cuda"), 9, 1)[0]
     orders = [large, large.permute(2, 1, 0).contiguous().permute(2, 1, 0)]

@@ -2,7 +2,8 @@
 
     PYTHONPATH=build/python python3 benchmarks/interfaces.py cpu build/bin    # or cuda
 
-Times are medians in ms. A command's is that of its whole process, with its files.
+Times are medians in ms, and but for commands the best of three rounds.
+A command's is that of its whole process, with its files.
 """
 
 import functools
@@ -23,6 +24,7 @@ import numpy as np
 from peers import flying_edges
 
 LEVEL = 0.25
+ROUNDS = 3
 SIZES = {"tiny": ((11, 13, 17), 10), "large": ((281, 307, 331), 300_000)}
 Doors = dict[str, Callable[[], object]]
 
@@ -35,6 +37,10 @@ def median_ms(run: Callable[[], object]) -> float:
         run()
         samples.append(1e3 * (time.perf_counter() - start))
     return statistics.median(samples[2:])
+
+
+def times_of(doors: Doors) -> dict[str, float]:
+    return {feature: median_ms(run) for feature, run in doors.items()}
 
 
 def make_inputs(folder: Path, shape: tuple[int, int, int], count: int) -> None:
@@ -132,12 +138,14 @@ def main() -> None:
     for size, (shape, count) in SIZES.items():
         with tempfile.TemporaryDirectory() as scratch:
             make_inputs(folder := Path(scratch), shape, count)
-            columns = through_native(device, programs, folder)
-            for name, doors in [
-                ("Python", through_python(device, folder)),
-                ("command", through_commands(device, programs, folder)),
-            ]:
-                columns[name] = {feature: median_ms(run) for feature, run in doors.items()}
+            doors = through_python(device, folder)
+            rounds = [through_native(device, programs, folder) | {"Python": times_of(doors)} for _ in range(ROUNDS)]
+            columns = {
+                name: {feature: min(one[name][feature] for one in rounds) for feature in times}
+                for name, times in rounds[0].items()
+            }
+            columns["command"] = times_of(through_commands(device, programs, folder))
+            del doors  # Its live volume's name is needed again.
             print(f"{size:<8}", *(f"{name:>10}" for name in columns))
             for feature in columns["Python"]:
                 print(

@@ -6,7 +6,7 @@ find_package(nanobind 3 CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS
   core/bricks.cpp core/certificates.cpp core/devices.cpp core/extraction.cpp core/hash_maps.cpp core/live_volumes.cpp
-  core/module.cpp core/volumes.cpp)
+  core/loans.cpp core/module.cpp core/volumes.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(_core PRIVATE CUBRICK_VERSION="${PROJECT_VERSION}")

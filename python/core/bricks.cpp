@@ -6,22 +6,12 @@
 namespace cubrick::python {
 namespace {
 
-bool is_dense(const Input& array) {
-  std::int64_t due = 1;
-  for (std::size_t axis = array.ndim(); axis-- > 0; due *= array.shape_ptr()[axis]) {
-    if (array.size() > 0 && array.shape(axis) > 1 && array.stride(axis) != due) {
-      return false;
-    }
-  }
-  return true;
-}
-
 /// Each array is one brick, or with a fourth axis in front, several.
 BrickBatch batch_of(const Context& context, std::span<const Input> stacks, std::span<const Index3> origins,
                     std::int64_t ghosts) {
   std::vector<MutableBrick> bricks;
   for (const Input& stack : stacks) {
-    if (!is_dense(stack)) {
+    if (!is_dense({stack.shape_ptr(), stack.ndim()}, stack.stride_ptr())) {
       throw InvalidArgument("bricks are dense, and in C order");
     }
     const std::int64_t* end = stack.shape_ptr() + stack.ndim();

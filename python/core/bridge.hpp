@@ -28,10 +28,24 @@ using WithoutGil = nb::call_guard<GilReleased>;
 template <class T> Vec3<T> vector_of(const Three<T>& three) { return {three[0], three[1], three[2]}; }
 template <class T> std::tuple<T, T, T> tuple_of(const Vec3<T>& v) { return {v.x, v.y, v.z}; }
 
-template <class... Traits> Device device_of(const nb::ndarray<Traits...>& array) {
-  const int type = array.device_type();
-  return type == nb::device::cuda::value || type == nb::device::cuda_managed::value ? Device::cuda(array.device_id())
+inline Device device_of(int type, int ordinal) {
+  return type == nb::device::cuda::value || type == nb::device::cuda_managed::value ? Device::cuda(ordinal)
                                                                                     : Device::cpu();
+}
+
+template <class... Traits> Device device_of(const nb::ndarray<Traits...>& array) {
+  return device_of(array.device_type(), array.device_id());
+}
+
+/// In C order. The strides are in elements.
+inline bool is_dense(std::span<const std::int64_t> shape, const std::int64_t* strides) {
+  std::int64_t due = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; due *= shape[axis]) {
+    if (shape[axis] > 1 && strides[axis] != due) {
+      return std::ranges::contains(shape, 0);
+    }
+  }
+  return true;
 }
 
 template <class T> std::span<const T> rows_in(const auto& numbers) {
@@ -72,15 +86,18 @@ struct Exported {
   bool is_writable = true;
 };
 
-/// A NumPy array, or on a GPU an object with DLPack's methods, that keeps `owner`.
-nb::object export_array(const Exported& array, VolumeHandle::Owner owner);
+/// Keeps `owner` for the arrays that are exported with it. It waits for the device before it lets go.
+nb::capsule keeper_of(VolumeHandle::Owner owner, Device device);
 
-template <class T> nb::object export_buffer(Buffer<T> buffer, std::vector<std::size_t> shape, nb::dlpack::dtype type) {
-  const auto owner = std::make_shared<Buffer<T>>(std::move(buffer));
-  return export_array({owner->data(), std::move(shape), {}, type, owner->device()}, owner);
+/// A NumPy array, or on a GPU an object with DLPack's methods.
+nb::object export_array(const Exported& array, const nb::capsule& keeper);
+
+inline nb::object export_array(const Exported& array, VolumeHandle::Owner owner) {
+  return export_array(array, keeper_of(std::move(owner), array.device));
 }
 
 void bind_devices(nb::module_& module);
+void bind_loans(nb::module_& module);
 void bind_volumes(nb::module_& module);
 void bind_live_volumes(nb::module_& module);
 void bind_bricks(nb::module_& module);

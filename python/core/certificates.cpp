@@ -40,13 +40,14 @@ nb::tuple answer(const SharedSet& set, const Dense<double>& queries, Ask ask, Me
           Items<Result>(*results).part(first, size));
     });
   });
+  const nb::capsule keeper = keeper_of(results, results->device());
   const auto column = [&]<class T>(T Result::* member) {
     return export_array({count > 0 ? &(results->data()->*member) : nullptr,
                          {count},
                          {sizeof(Result) / sizeof(T)},
                          nb::dtype<T>(),
                          results->device()},
-                        results);
+                        keeper);
   };
   return nb::make_tuple(column(members)...);
 }

@@ -54,8 +54,8 @@ Monitor monitor_for(nb::handle progress) {
   }};
 }
 
-nb::object export_array(const Exported& array, VolumeHandle::Owner owner) {
-  const nb::capsule keeper(new Keeper{std::move(owner), array.device}, [](void* pointer) noexcept {
+nb::capsule keeper_of(VolumeHandle::Owner owner, Device device) {
+  return nb::capsule(new Keeper{std::move(owner), device}, [](void* pointer) noexcept {
     std::optional<GilReleased> released; // The GPU may be waiting for a callback into Python.
     const std::unique_ptr<Keeper> ending(static_cast<Keeper*>(pointer));
     if (ending->device.is_cuda()) {
@@ -66,6 +66,9 @@ nb::object export_array(const Exported& array, VolumeHandle::Owner owner) {
     } catch (const Error&) {              // NOLINT(bugprone-empty-catch): a lost device runs nothing
     }
   });
+}
+
+nb::object export_array(const Exported& array, const nb::capsule& keeper) {
   if (array.device.is_cuda()) {
     return array.is_writable ? wrap<nb::array_api>(array, keeper) : wrap<nb::array_api, nb::ro>(array, keeper);
   }
@@ -94,6 +97,7 @@ NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param)
                                                   owner);
              });
   bind_devices(module);
+  bind_loans(module);
   bind_volumes(module);
   bind_live_volumes(module);
   bind_bricks(module);

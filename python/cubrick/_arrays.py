@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._context import Context, shared_context
+from ._context import Context, Device, context_for, shared_context
 from ._errors import InvalidArgument
 
 Array = Any
@@ -157,37 +157,46 @@ def require_reach(context: Context, array: Array, what: str) -> None:
         raise InvalidArgument(f"the {what} are on {device_of(array)}, and the work runs on {context.device}")
 
 
-def lent_by_gpu(array: Array, types: Container[str] | None = None, *, dense: bool = False) -> tuple[str, Any] | None:
-    """The device and a capsule of a GPU array of PyTorch or CuPy, if it will do as it is. Its stream is then done.
+def lent(
+    array: Array, device: Device, types: Container[str] | None, dense: bool = False, row: tuple[int, ...] = ()
+) -> tuple[Context, Any] | None:
+    """The context for a job and a capsule that is ready on its stream, if a framework's array will do as it is.
 
-    A job keeps the host waiting anyway, and this takes a fraction of the time of DLPack's methods and their event.
+    A `dense` one must be on the context's device, and have any `row` that is given.
     """
     kind: type = type(array)
     framework = framework_of_class(kind)
-    if framework not in ("torch", "cupy") or (types is not None and name_of(array.dtype) not in types):
+    if framework in ("", "numpy") or (types is not None and name_of(array.dtype) not in types):
         return None
-    module = sys.modules[framework]
     if framework == "torch":
-        if not array.is_cuda or array.is_neg() or (dense and not array.is_contiguous()):
+        if array.is_neg() or not (loan := _core.exchange(array)):
             return None
-        ordinal = array.get_device()
-        stream, capsule = module._C._cuda_getCurrentRawStream(ordinal), module.to_dlpack(array.detach())
+        capsule, stream = loan
+    elif framework == "cupy":
+        capsule = array.__dlpack__(stream=NO_STREAM)
+        stream = sys.modules["cupy"].cuda.get_current_stream(array.data.device_id).ptr
+    elif len(array.sharding.device_set) == 1:
+        capsule, stream = array.__dlpack__(), 0
     else:
-        if dense and not array.flags.c_contiguous:
-            return None
-        ordinal = array.device.id
-        stream, capsule = module.cuda.get_current_stream(ordinal).ptr, array.__dlpack__(stream=NO_STREAM)
-    device = f"cuda:{ordinal}"
-    shared_context(device)._native.await_stream(stream)
-    return device, capsule
+        return None
+    if not (place := _core.device_if_fit(capsule, dense, row)):
+        return None
+    context = context_for(device, place)
+    is_elsewhere = context.device != place
+    if dense and is_elsewhere:
+        return None
+    # A context's stream follows its device's default stream by itself. For another, the host waits, as a job would.
+    if stream or is_elsewhere:
+        shared_context(place)._native.await_stream(stream)
+    return context, capsule
 
 
 def handed_over(array: Array, context: Context) -> Any:
     """A plain array for the native code, which may then use it in the order of the context's stream."""
     if isinstance(array, np.ndarray):
         return array
-    if lent := lent_by_gpu(array):
-        return lent[1]
+    if loan := lent(array, context, None):
+        return loan[1]
     return array.__dlpack__(stream=context._native.stream if context.device == device_of(array) else DEFAULT_STREAM)
 
 
@@ -199,17 +208,24 @@ def within_reach(array: Array, context: Context, what: str) -> Any:
     return handed_over(array, context)
 
 
+@functools.cache
+def importer_of(framework: str) -> Any:
+    module = sys.modules[framework]
+    return (module.numpy if framework == "jax" else module).from_dlpack
+
+
 def given_back(result: Any, framework: str) -> Array:
     """A native result as an array of that framework."""
-    if isinstance(result, np.ndarray):
-        if framework in ("", "numpy", "cupy"):
+    if framework == "torch":
+        result = result.__dlpack__()  # It is complete, so no stream has to wait.
+    elif isinstance(result, np.ndarray):
+        if framework != "jax":
             return result
-    elif framework in ("", "numpy"):
-        return shared_context(device_of(result))._native.carry(result) if framework else DeviceArray(result)
+    elif framework == "numpy":
+        return shared_context(device_of(result))._native.carry(result)
     else:
-        result = result.__dlpack__() if framework == "torch" else DeviceArray(result)
-    module = sys.modules[framework]
-    return (module.numpy if framework == "jax" else module).from_dlpack(result)
+        result = result.__dlpack__() if framework == "cupy" else DeviceArray(result)
+    return importer_of(framework)(result) if framework else result
 
 
 def rows_of(array: Array, row: tuple[int, ...], what: str) -> Array:
@@ -227,9 +243,8 @@ def rows_of(array: Array, row: tuple[int, ...], what: str) -> Array:
 
 def rows_within_reach(array: Array, row: tuple[int, ...], context: Context, what: str) -> Any:
     """Such rows for the native code."""
-    lent = lent_by_gpu(array, ("float64",), dense=True)
-    if lent and lent[0] == context.device and array.shape[1:] == row:
-        return lent[1]
+    if loan := lent(array, context, ("float64",), True, row):
+        return loan[1]
     return within_reach(rows_of(array, row, what), context, what)
 
 

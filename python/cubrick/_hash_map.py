@@ -14,7 +14,7 @@ from ._arrays import (
     framework_of,
     given_back,
     handed_over,
-    lent_by_gpu,
+    lent,
     name_of,
     plain,
     require_fit,
@@ -49,6 +49,8 @@ class HashMap:
         self._lock = threading.Lock()
 
     def _settled(self, keys: Array) -> tuple[Context, _core.Table]:
+        if self._home is not None:
+            return self._home
         with self._lock:
             if self._home is None:
                 context = context_for(self._device, device_of(keys))
@@ -60,8 +62,8 @@ class HashMap:
     def _column(array: Array, dtype: np.dtype[Any], context: Context, what: str) -> Any:
         if type(array) is np.ndarray and array.dtype == dtype and array.flags.c_contiguous and context.device == "cpu":
             return array  # A small batch takes less time than the steps below.
-        if (lent := lent_by_gpu(array, (name_of(dtype),), dense=True)) and lent[0] == context.device:
-            return lent[1]
+        if loan := lent(array, context, (name_of(dtype),), True):
+            return loan[1]
         given = plain(np.array(array, object) if isinstance(array, (int, list, tuple, range)) else array)
         require_reach(context, given, what)
         is_numpy = isinstance(given, np.ndarray)

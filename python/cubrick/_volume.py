@@ -17,7 +17,7 @@ from ._arrays import (
     framework_of,
     given_back,
     handed_over,
-    lent_by_gpu,
+    lent,
     plain,
     type_name,
 )
@@ -352,8 +352,8 @@ def ready(source: VolumeLike, device: Device) -> tuple[Context, _core.Voxels, st
         if source._is_lent_on_gpu:
             context_for(None, source.device or "cpu")._native.finish()
         return context, source._native, source._framework
-    if lent := lent_by_gpu(source, NATIVE_NAMES):
-        return context_for(device, lent[0]), _core.peek(lent[1]), framework_of(source)
+    if loan := lent(source, device, NATIVE_NAMES):
+        return loan[0], _core.peek(loan[1]), framework_of(source)
     voxels = as_voxels(source)
     context = context_for(device, device_of(source))
     return context, _core.peek(handed_over(voxels, context)), framework_of(source)

@@ -64,15 +64,18 @@ void copy(const Context& context, const VolumeSource& source, const MutableVolum
   const ChunkPlan runs(layers, monitored ? divide_up<std::int64_t>(64 * kMiB, layer_bytes(target.info)) : layers);
   Copier copier(context, [&] { throw_if_stopped(monitor); });
   for (std::int64_t run = 0; run < runs.count(); ++run) {
-    throw_if_stopped(monitor);
     try {
+      throw_if_stopped(monitor);
       copier.read(source, runs[run].first, layers_of(target, runs[run]));
+      // A function is never more than a few pieces ahead of its upload, which a wait would interrupt.
+      if (source.memory() != nullptr || run + 1 == runs.count()) {
+        context.synchronize();
+      }
+      report_progress(monitor, runs[run].end(), layers);
     } catch (...) {
       settle(context); // Pieces may still be on their way to the target.
       throw;
     }
-    context.synchronize();
-    report_progress(monitor, runs[run].end(), layers);
   }
 }
 

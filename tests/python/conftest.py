@@ -8,6 +8,7 @@ import pytest
 
 BUILD = Path(os.environ.get("CUBRICK_BUILD", "build")).resolve()
 sys.path.insert(0, str(BUILD / "python"))
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +34,6 @@ def put(request, device):
     """Copies a NumPy array into a framework, on the device."""
     if (request.param, device) in [("numpy", "cuda"), ("cupy", "cpu")]:
         pytest.skip("it has no arrays there")
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     module = pytest.importorskip(request.param)
     if request.param == "jax":
         return lambda array: module.device_put(array, module.devices(device)[0])
