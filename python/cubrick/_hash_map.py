@@ -1,9 +1,10 @@
+import functools
 import threading
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._arrays import (
@@ -25,10 +26,13 @@ from ._context import Context, Device, context_for
 from ._errors import InvalidArgument
 
 
-def dtype_of(given: Any) -> np.dtype[Any]:
-    """PyTorch's will do."""
-    dtype: np.dtype[Any] = np.dtype(name_of(given) if type(given).__module__ == "torch" else given)
-    return dtype.newbyteorder("=")
+@functools.cache
+def example_of(given: Any, kinds: str) -> NDArray[Any]:
+    """An array of that type, which shows it to the native code. PyTorch's types will do."""
+    dtype = np.dtype(name_of(given) if type(given).__module__ == "torch" else given)
+    if dtype.kind not in kinds or dtype.itemsize not in (4, 8):
+        raise InvalidArgument(f"keys are integers and values are numbers, of 32 or 64 bits, not {dtype}")
+    return np.zeros(1, dtype.newbyteorder("="))
 
 
 class HashMap:
@@ -40,10 +44,8 @@ class HashMap:
     def __init__(
         self, key_dtype: DTypeLike, value_dtype: DTypeLike, *, capacity: int = 0, device: Device = None
     ) -> None:
-        self.key_dtype, self.value_dtype = dtype_of(key_dtype), dtype_of(value_dtype)
-        for dtype, kinds in [(self.key_dtype, "iu"), (self.value_dtype, "iuf")]:
-            if dtype.kind not in kinds or dtype.itemsize not in (4, 8):
-                raise InvalidArgument(f"keys are integers and values are numbers, of 32 or 64 bits, not {dtype}")
+        self._examples = key, value = example_of(key_dtype, "iu"), example_of(value_dtype, "iuf")
+        self.key_dtype, self.value_dtype = key.dtype, value.dtype
         self._capacity, self._device = int(capacity), device
         self._home: tuple[Context, _core.Table] | None = None
         self._lock = threading.Lock()
@@ -54,8 +56,7 @@ class HashMap:
         with self._lock:
             if self._home is None:
                 context = context_for(self._device, device_of(keys))
-                key, value = np.zeros(1, self.key_dtype), np.zeros(1, self.value_dtype)
-                self._home = context, _core.Table(context._native, key, value, self._capacity)
+                self._home = context, _core.Table(context._native, *self._examples, self._capacity)
             return self._home
 
     @staticmethod
