@@ -65,7 +65,9 @@ def main() -> None:
     print(f"{'':<12}{'bare':>9}", *(f"{name:>9}" for name in PUT))
     for name, array, bare, call in rows:
         carried = context._native.carry(array)
-        pairs = [in_turns(functools.partial(bare, carried), functools.partial(call, put(array))) for put in PUT.values()]
+        pairs = [
+            in_turns(functools.partial(bare, carried), functools.partial(call, put(array))) for put in PUT.values()
+        ]
         print(f"{name:<12}{pairs[0][0]:9.1f}", *(f"{whole - base:+9.1f}" for base, whole in pairs))
     carried = context._native.carry(keys)
     adopters = [torch.from_dlpack, cupy.from_dlpack, jax.numpy.from_dlpack]

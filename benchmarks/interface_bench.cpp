@@ -34,6 +34,11 @@ struct Queries {
   std::vector<Motion> motions;
 };
 
+/// Results go into memory that is reused, as Python's do.
+template <class Result> auto room_for(const Queries& queries) {
+  return std::make_shared<std::vector<Result>>(queries.motions.size());
+}
+
 using Doors = std::map<std::string, std::function<void()>>;
 
 Doors through_cpp(Device device, const fs::path& folder, const Queries& queries) {
@@ -45,6 +50,8 @@ Doors through_cpp(Device device, const fs::path& folder, const Queries& queries)
   std::vector<std::int64_t> numbers(queries.motions.size());
   std::ranges::iota(numbers, 0);
   const auto keys = std::make_shared<Buffer<std::int64_t>>(context, numbers);
+  const auto locations = room_for<Location>(queries);
+  const auto verdicts = room_for<CertVerdict>(queries);
   return {
       {"load", [=] { std::ignore = read_volume(context, folder / "volume.nii"); }},
       {"save", [=] { write_volume(context, volume->view(), folder / "out.nii"); }},
@@ -59,10 +66,13 @@ Doors through_cpp(Device device, const fs::path& folder, const Queries& queries)
          fill(context, {edit, {{}, {8, 8, 8}}}, 1);
          edit.commit();
        }},
-      {"locate", [=, &queries] { std::ignore = certs->locate(queries.points); }},
-      {"certify", [=, &queries] { std::ignore = certs->certify(body, queries.motions); }},
+      {"locate", [=, &queries] { certs->locate(queries.points, *locations); }},
+      {"certify", [=, &queries] { certs->certify(body, queries.motions, *verdicts); }},
       {"grow", [=] { std::ignore = Obstacles(context, volume->view(), {kLevel}).grow(20); }},
-      {"hash", [=] { HashMap<std::int64_t, std::int64_t>(context).insert(*keys, *keys); }}};
+      {"hash", [=] {
+         HashMap<std::int64_t, std::int64_t>(context).insert(*keys, *keys);
+         context.synchronize(); // Its last kernels are only queued.
+       }}};
 }
 
 Doors through_c(Device device, const fs::path& folder, const Queries& queries) {
@@ -78,42 +88,42 @@ Doors through_c(Device device, const fs::path& folder, const Queries& queries) {
   const auto certs = make(cubrick_certs_destroy, cubrick_certs_read, context.get(), (folder / "regions.yaml").c_str());
   const auto body = make(cubrick_body_destroy, cubrick_body_read, (folder / "body.obj").c_str());
   const std::size_t count = queries.motions.size();
-  return {{"load", load},
-          {"save", [=] { check(cubrick_volume_save(context.get(), volume.get(), (folder / "out.nii").c_str())); }},
-          {"range",
-           [=] {
-             ValueRange range;
-             check(cubrick_volume_range(context.get(), volume.get(), &range.min, &range.max));
-           }},
-          {"mesh", [=] { make(cubrick_mesh_destroy, cubrick_isosurface, context.get(), volume.get(), kLevel, 0U); }},
-          {"slice", [=] { make(cubrick_volume_destroy, cubrick_slice, context.get(), volume.get(), 1, 3); }},
-          {"render",
-           [=] {
-             check(cubrick_render(context.get(), volume.get(), kPixels, kPixels, 30, 15, (folder / "out.png").c_str()));
-           }},
-          {"edit",
-           [=] {
-             const cubrick_box corner{{}, {8, 8, 8}};
-             std::uint64_t version = 0;
-             const auto edit = make(cubrick_volume_destroy, cubrick_publisher_edit, live.get());
-             check(cubrick_volume_fill(context.get(), edit.get(), &corner, 1));
-             check(cubrick_commit(edit.get(), &version));
-           }},
-          {"locate",
-           [=, &queries] {
-             check(cubrick_certs_locate(certs.get(), queries.points.data(), count, 0,
-                                        std::vector<cubrick_location>(count).data()));
-           }},
-          {"certify",
-           [=, &queries] {
-             check(cubrick_certs_certify(certs.get(), body.get(),
-                                         reinterpret_cast<const cubrick_motion*>(queries.motions.data()), count, 0,
-                                         std::vector<cubrick_verdict>(count).data()));
-           }},
-          {"grow", [=] {
-             check(cubrick_certs_grow_in_volume(
-                 make(cubrick_certs_destroy, cubrick_certs_create, context.get(), 3).get(), volume.get(), kLevel, 20));
-           }}};
+  const auto locations = room_for<cubrick_location>(queries);
+  const auto verdicts = room_for<cubrick_verdict>(queries);
+  return {
+      {"load", load},
+      {"save", [=] { check(cubrick_volume_save(context.get(), volume.get(), (folder / "out.nii").c_str())); }},
+      {"range",
+       [=] {
+         ValueRange range;
+         check(cubrick_volume_range(context.get(), volume.get(), &range.min, &range.max));
+       }},
+      {"mesh", [=] { make(cubrick_mesh_destroy, cubrick_isosurface, context.get(), volume.get(), kLevel, 0U); }},
+      {"slice", [=] { make(cubrick_volume_destroy, cubrick_slice, context.get(), volume.get(), 1, 3); }},
+      {"render",
+       [=] {
+         check(cubrick_render(context.get(), volume.get(), kPixels, kPixels, 30, 15, (folder / "out.png").c_str()));
+       }},
+      {"edit",
+       [=] {
+         const cubrick_box corner{{}, {8, 8, 8}};
+         std::uint64_t version = 0;
+         const auto edit = make(cubrick_volume_destroy, cubrick_publisher_edit, live.get());
+         check(cubrick_volume_fill(context.get(), edit.get(), &corner, 1));
+         check(cubrick_commit(edit.get(), &version));
+       }},
+      {"locate",
+       [=, &queries] { check(cubrick_certs_locate(certs.get(), queries.points.data(), count, 0, locations->data())); }},
+      {"certify",
+       [=, &queries] {
+         check(cubrick_certs_certify(certs.get(), body.get(),
+                                     reinterpret_cast<const cubrick_motion*>(queries.motions.data()), count, 0,
+                                     verdicts->data()));
+       }},
+      {"grow", [=] {
+         check(cubrick_certs_grow_in_volume(make(cubrick_certs_destroy, cubrick_certs_create, context.get(), 3).get(),
+                                            volume.get(), kLevel, 20));
+       }}};
 }
 
 } // namespace

@@ -10,7 +10,8 @@ using Column = nb::ndarray<nb::ro, nb::c_contig>;
 nb::tuple export_both(const std::vector<std::size_t>& shape, Buffer<std::byte> first, nb::dlpack::dtype first_type,
                       Buffer<std::byte> second, nb::dlpack::dtype second_type) {
   const Device device = first.device();
-  const auto both = std::make_shared<std::pair<Buffer<std::byte>, Buffer<std::byte>>>(std::move(first), std::move(second));
+  const auto both =
+      std::make_shared<std::pair<Buffer<std::byte>, Buffer<std::byte>>>(std::move(first), std::move(second));
   const nb::capsule keeper = keeper_of(both, device);
   return nb::make_tuple(export_array({both->first.data(), shape, {}, first_type, device}, keeper),
                         export_array({both->second.data(), shape, {}, second_type, device}, keeper));
@@ -65,7 +66,8 @@ public:
     Buffer<std::byte> values(context_, keys.size() * value_.bits / 8);
     Buffer<std::byte> found(context_, keys.size());
     sum_over(keys, [&](detail::HashStore& store, std::size_t first, std::size_t count) {
-      store.find(from(keys, first), count, values.data() + first * value_.bits / 8, reinterpret_cast<std::uint8_t*>(found.data()) + first);
+      store.find(from(keys, first), count, values.data() + first * value_.bits / 8,
+                 reinterpret_cast<std::uint8_t*>(found.data()) + first);
       return count;
     });
     return export_both(shape, std::move(values), value_, std::move(found), nb::dtype<bool>());
