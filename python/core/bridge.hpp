@@ -96,6 +96,11 @@ inline nb::object export_array(const Exported& array, VolumeHandle::Owner owner)
   return export_array(array, keeper_of(std::move(owner), array.device));
 }
 
+template <class T> nb::object export_buffer(Buffer<T> buffer, std::vector<std::size_t> shape, nb::dlpack::dtype type) {
+  const auto owner = std::make_shared<Buffer<T>>(std::move(buffer));
+  return export_array({owner->data(), std::move(shape), {}, type, owner->device()}, owner);
+}
+
 void bind_devices(nb::module_& module);
 void bind_loans(nb::module_& module);
 void bind_volumes(nb::module_& module);

@@ -92,14 +92,15 @@ void bind_samples(nb::module_& module) {
   module.def(
       "sample", [](const Context& context, const VolumeHandle& volume, const Dense<double>& points, bool is_nearest) {
         const std::size_t count = points.size() / 3;
-        const auto values = std::make_shared<Buffer<double>>(without_gil([&] {
-          Buffer<Vec3d> places(context, count);
-          if (count > 0) {
-            context.backend().queue_copy(places.data(), points.data(), count * sizeof(Vec3d));
-          }
-          return sample(context, volume.hold().source, places, interpolation_of(is_nearest), monitor_for(Py_None));
-        }));
-        return export_array({values->data(), {count}, {}, nb::dtype<double>(), values->device()}, values);
+        return export_buffer(without_gil([&] {
+                               Buffer<Vec3d> places(context, count);
+                               if (count > 0) {
+                                 context.backend().queue_copy(places.data(), points.data(), count * sizeof(Vec3d));
+                               }
+                               return sample(context, volume.hold().source, places, interpolation_of(is_nearest),
+                                             monitor_for(Py_None));
+                             }),
+                             {count}, nb::dtype<double>());
       });
 }
 

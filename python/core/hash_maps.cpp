@@ -7,16 +7,6 @@ namespace {
 
 using Column = nb::ndarray<nb::ro, nb::c_contig>;
 
-nb::tuple export_both(const std::vector<std::size_t>& shape, Buffer<std::byte> first, nb::dlpack::dtype first_type,
-                      Buffer<std::byte> second, nb::dlpack::dtype second_type) {
-  const Device device = first.device();
-  const auto both =
-      std::make_shared<std::pair<Buffer<std::byte>, Buffer<std::byte>>>(std::move(first), std::move(second));
-  const nb::capsule keeper = keeper_of(both, device);
-  return nb::make_tuple(export_array({both->first.data(), shape, {}, first_type, device}, keeper),
-                        export_array({both->second.data(), shape, {}, second_type, device}, keeper));
-}
-
 /// Its arrays lie on its device, and have the types that it was made with.
 class Table {
 public:
@@ -64,13 +54,13 @@ public:
     require(keys, key_);
     const std::vector<std::size_t> shape(keys.shape_ptr(), keys.shape_ptr() + keys.ndim());
     Buffer<std::byte> values(context_, keys.size() * value_.bits / 8);
-    Buffer<std::byte> found(context_, keys.size());
+    Buffer<std::uint8_t> found(context_, keys.size());
     sum_over(keys, [&](detail::HashStore& store, std::size_t first, std::size_t count) {
-      store.find(from(keys, first), count, values.data() + first * value_.bits / 8,
-                 reinterpret_cast<std::uint8_t*>(found.data()) + first);
+      store.find(from(keys, first), count, values.data() + first * value_.bits / 8, found.data() + first);
       return count;
     });
-    return export_both(shape, std::move(values), value_, std::move(found), nb::dtype<bool>());
+    return nb::make_tuple(export_buffer(std::move(values), shape, value_),
+                          export_buffer(std::move(found), shape, nb::dtype<bool>()));
   }
 
   nb::tuple items() {
@@ -82,7 +72,8 @@ public:
       store.list(keys.data(), values.data());
       return store.size();
     });
-    return export_both({count}, std::move(keys), key_, std::move(values), value_);
+    return nb::make_tuple(export_buffer(std::move(keys), {count}, key_),
+                          export_buffer(std::move(values), {count}, value_));
   }
 
 private:

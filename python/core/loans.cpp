@@ -34,8 +34,13 @@ void release_unless_taken(PyObject* capsule) {
   }
 }
 
+std::uintptr_t address_of(const nb::dlpack::dltensor& tensor) {
+  return reinterpret_cast<std::uintptr_t>(tensor.data) + tensor.byte_offset;
+}
+
 /// A capsule and the framework's current stream, unless the array's type has no table, or that refuses the array.
-std::optional<std::pair<nb::object, std::uintptr_t>> exchange(nb::handle array) {
+/// It starts `offset` elements into its storage, which for a fake or a wrapper is null.
+std::optional<std::pair<nb::capsule, std::uintptr_t>> exchange(nb::handle array, std::uintptr_t offset) {
   const nb::object published = nb::getattr(array.type(), "__dlpack_c_exchange_api__", nb::none());
   const auto* table = static_cast<const ExchangeTable*>(PyCapsule_GetPointer(published.ptr(), "dlpack_exchange_api"));
   ManagedTensor* managed = nullptr;
@@ -43,11 +48,14 @@ std::optional<std::pair<nb::object, std::uintptr_t>> exchange(nb::handle array) 
     PyErr_Clear();
     return std::nullopt;
   }
-  const nb::object capsule = nb::steal(PyCapsule_New(managed, kVersioned, release_unless_taken));
+  const auto capsule = nb::steal<nb::capsule>(PyCapsule_New(managed, kVersioned, release_unless_taken));
   const auto [type, ordinal] = managed->tensor.device;
   void* stream = nullptr;
   if (!capsule.is_valid() || (type == nb::device::cuda::value && table->current_stream(type, ordinal, &stream) != 0)) {
     throw nb::python_error();
+  }
+  if (address_of(managed->tensor) == offset * managed->tensor.dtype.bits / 8) {
+    return std::nullopt;
   }
   return std::pair(capsule, reinterpret_cast<std::uintptr_t>(stream));
 }
@@ -70,7 +78,7 @@ std::optional<std::string> device_if_fit(const nb::capsule& capsule, bool needs_
   const nb::dlpack::dltensor& tensor = tensor_in(capsule);
   const std::span<const std::int64_t> shape(tensor.shape, tensor.ndim);
   const Device device = device_of(tensor.device.device_type, tensor.device.device_id);
-  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(tensor.data) + tensor.byte_offset;
+  const std::uintptr_t first = address_of(tensor);
   const bool is_readable = (device.is_cuda() || tensor.device.device_type == nb::device::cpu::value) && first != 0 &&
                            first % std::max(tensor.dtype.bits / 8, 1) == 0;
   const bool fits = is_readable && (!needs_dense || tensor.strides == nullptr || is_dense(shape, tensor.strides)) &&

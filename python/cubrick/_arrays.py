@@ -169,7 +169,8 @@ def lent(
     if framework in ("", "numpy") or (types is not None and name_of(array.dtype) not in types):
         return None
     if framework == "torch":
-        if array.is_neg() or not (loan := _core.exchange(array)):
+        # An alias keeps the storage, even if another thread gives the tensor a new one.
+        if array.is_neg() or not (loan := _core.exchange(array.detach(), array.storage_offset())):
             return None
         capsule, stream = loan
     elif framework == "cupy":
@@ -197,7 +198,8 @@ def handed_over(array: Array, context: Context) -> Any:
         return array
     if loan := lent(array, context, None):
         return loan[1]
-    return array.__dlpack__(stream=context._native.stream if context.device == device_of(array) else DEFAULT_STREAM)
+    with on_its_device(array):
+        return array.__dlpack__(stream=context._native.stream if context.device == device_of(array) else DEFAULT_STREAM)
 
 
 def within_reach(array: Array, context: Context, what: str) -> Any:

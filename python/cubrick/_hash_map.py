@@ -26,10 +26,15 @@ from ._context import Context, Device, context_for
 from ._errors import InvalidArgument
 
 
+def dtype_of(given: Any) -> np.dtype[Any]:
+    """PyTorch's will do."""
+    dtype: np.dtype[Any] = np.dtype(name_of(given) if type(given).__module__ == "torch" else given)
+    return dtype
+
+
 @functools.cache
-def example_of(given: Any, kinds: str) -> NDArray[Any]:
-    """An array of that type, which shows it to the native code. PyTorch's types will do."""
-    dtype = np.dtype(name_of(given) if type(given).__module__ == "torch" else given)
+def example_of(dtype: np.dtype[Any], kinds: str) -> NDArray[Any]:
+    """An array of that type, which shows it to the native code."""
     if dtype.kind not in kinds or dtype.itemsize not in (4, 8):
         raise InvalidArgument(f"keys are integers and values are numbers, of 32 or 64 bits, not {dtype}")
     return np.zeros(1, dtype.newbyteorder("="))
@@ -44,7 +49,7 @@ class HashMap:
     def __init__(
         self, key_dtype: DTypeLike, value_dtype: DTypeLike, *, capacity: int = 0, device: Device = None
     ) -> None:
-        self._examples = key, value = example_of(key_dtype, "iu"), example_of(value_dtype, "iuf")
+        self._examples = key, value = example_of(dtype_of(key_dtype), "iu"), example_of(dtype_of(value_dtype), "iuf")
         self.key_dtype, self.value_dtype = key.dtype, value.dtype
         self._capacity, self._device = int(capacity), device
         self._home: tuple[Context, _core.Table] | None = None

@@ -19,7 +19,7 @@ def test_a_capsule_is_fit_only_if_a_job_can_read_it_as_it_is():
     assert fits(rows, max_version=(1, 0)) and fits(rows.ravel(), row=())
     assert not any(map(fits, [rows[::2], rows[::-1], rows[0], rows.reshape(4, 3, 2), rows.ravel()[:6], np.zeros(())]))
     assert not fits(np.zeros(49, "uint8")[1:].view(float).reshape(1, 6))
-    assert _core.exchange(object()) is None
+    assert _core.exchange(object(), 0) is None
 
 
 def test_unusual_tensors_give_their_values(device, ball):
@@ -33,14 +33,33 @@ def test_unusual_tensors_give_their_values(device, ball):
         cubrick.value_range(tensor.to_sparse())
 
 
+def test_a_tensor_without_memory_is_an_error():
+    torch = pytest.importorskip("torch")
+    with torch._subclasses.FakeTensorMode(), pytest.raises(RuntimeError):
+        cubrick.value_range(torch.ones(4, 4, 4)[1:])
+
+
+def test_a_job_keeps_the_storage_that_a_tensor_gives_up(device, tmp_path):
+    torch = pytest.importorskip("torch")
+    tensor, others = torch.ones((256, 256, 256), device=device), []
+
+    def replace(done):
+        tensor.data = torch.zeros(1, device=device)
+        others[:] = others or [torch.rand((256, 256, 256), device=device)]
+
+    tight = cubrick.Context(device, "8MiB")
+    assert cubrick.write_isosurface(tensor, 0.5, tmp_path / "a.ply", progress=replace, device=tight) == (0, 0)
+
+
 def test_a_tensor_is_let_go_whether_it_is_taken_or_refused(device):
     torch = pytest.importorskip("torch")
     certs = cubrick.CertSet([(np.eye(3), np.ones(3))], device=device)
-    for shape in [(4, 3), (3,), (3, 4)]:
+    for shape in [(4, 3), (0, 3), (3,), (3, 4)]:
         tensor = torch.zeros(shape, dtype=torch.float64, device=device)
         with pytest.raises(ValueError, match="shape") if shape == (3, 4) else contextlib.nullcontext():
             assert (certs.locate(tensor).region == 0).all()
-        watcher = weakref.ref(tensor)
+        watcher = weakref.ref(tensor.untyped_storage())
+        assert watcher() is not None
         del tensor
         assert watcher() is None
 
